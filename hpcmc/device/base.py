@@ -1,0 +1,98 @@
+"""What every device offers: memory, kernels, and buffers that MPI can use."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+
+from hpcmc.device.launch import Entry, Family, Struct
+from hpcmc.device.source import signatures
+
+GPU_BLOCK = 32  # sites side by side in the GPU's layout
+GPU_THREADS = 128  # threads of a block
+
+_POINTERS = {"float64": "double*", "int64": "long*", "int32": "int*", "uint64": "unsigned long*"}
+
+
+class Array(Struct):
+    """A contiguous array in a device's memory. `data` is the NumPy or CuPy array."""
+
+    def __init__(self, data: Any, address: int) -> None:
+        if not data.flags.c_contiguous:
+            raise TypeError("kernels take contiguous arrays only")
+        if not data.dtype.isnative or data.dtype.name not in _POINTERS:
+            raise TypeError(f"kernels take no arrays of {data.dtype}")
+        super().__init__(_POINTERS[data.dtype.name], address)
+        self.data = data
+
+
+class Mailbox:
+    """Doubles on their way between kernels and MPI: kernels use `array`, and MPI uses `for_mpi`.
+
+    Sending: fill `array`, `seal()`, launch any other work, `await_sealed()`, send.
+    Receiving: receive, `deliver()`, launch the kernel that reads `array`.
+    """
+
+    def __init__(self, array: Array) -> None:
+        self.array = array
+        self.for_mpi = array.data
+
+    def seal(self) -> None:
+        """Marks the end of the launches that must be over before MPI touches the buffer."""
+
+    def await_sealed(self, size: int) -> None:
+        """Waits for those launches, for earlier deliveries, and for the first `size` doubles to reach `for_mpi`."""
+
+    def deliver(self, size: int) -> None:
+        """Makes the first `size` doubles that MPI wrote visible to later launches."""
+
+
+class Device(ABC):
+    """`lanes` sites or chains make up a `Real`, and `block` Reals of one component lie side by side."""
+
+    lanes: int
+    block: int
+    asynchronous: bool  # do launches return before their work is done?
+    description: str
+
+    def __init__(self) -> None:
+        self._families: dict[tuple[object, ...], Family] = {}
+
+    def kernels(self, family: str, scalar: bool = False, **defines: int) -> Family:
+        """The kernels of `kernels/FAMILY.cu`. With `scalar`, a thread owns a single lane of a site."""
+        key = (family, scalar, *sorted(defines.items()))
+        if key not in self._families:
+            lanes, block = (1, self.lanes * self.block) if scalar else (self.lanes, self.block)
+            threads = GPU_THREADS if lanes == 1 else 1
+            constants = {name: int(value) for name, value in defines.items()}
+            constants.update(LANES=lanes, BLOCK=block, THREADS=threads)
+            self._families[key] = Family(signatures(family, constants), lambda: self._load(family, constants))
+        return self._families[key]
+
+    @abstractmethod
+    def _load(self, family: str, defines: Mapping[str, int]) -> Callable[[str], Entry]:
+        """Compiles a family, and returns the look-up of its entry points."""
+
+    @abstractmethod
+    def zeros(self, shape: int | tuple[int, ...], dtype: type = np.float64) -> Array: ...
+
+    @abstractmethod
+    def upload(self, values: np.ndarray) -> Array:
+        """A copy of `values` on the device."""
+
+    @abstractmethod
+    def download(self, data: Any) -> np.ndarray:
+        """An `Array`'s data on the host, once all launches are over. It may be the same memory."""
+
+    @abstractmethod
+    def synchronize(self) -> None: ...
+
+    @abstractmethod
+    def free_bytes(self) -> int:
+        """The memory that this rank can still take."""
+
+    def mailbox(self, size: int) -> Mailbox:
+        return Mailbox(self.zeros(size))
