@@ -1,0 +1,201 @@
+"""A batch of lattices on a device, spread over ranks: fields, sweeps over them, and sums."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from hpcmc.device import Array, Device, Family, Kernel, Struct
+from hpcmc.errors import InputError
+from hpcmc.lattice.colouring import Colouring
+from hpcmc.lattice.decomposition import Decomposition, best_grid
+from hpcmc.lattice.halo import Courier, Pattern, Transfer, routes
+from hpcmc.lattice.keys import Key
+from hpcmc.lattice.layout import Layout, Part, choose_folds
+from hpcmc.ranks import Ranks
+
+DENSITIES = 2  # components of the field that kernels leave their terms of a sum in
+_LIMBS = 3  # see kernels/fields.cu
+
+
+class Field(Struct):
+    """`components` reals on each site of each chain. Between operations its ghosts are up to date."""
+
+    def __init__(self, lattice: Lattice, components: int) -> None:
+        self.components = components
+        self.array = lattice.device.zeros(lattice.layout.field_shape(components))
+        super().__init__(f"Field<{components}>", self.array, lattice.rotations, domain=lattice.layout)
+
+    def swap(self, other: Field) -> None:
+        """Exchanges the contents of two fields without copying them."""
+        if (self.domain, self.components) != (other.domain, other.components):
+            raise TypeError("only fields of one kind on one lattice can be swapped")
+        self.__dict__, other.__dict__ = other.__dict__, self.__dict__
+
+
+class Sites(Struct):
+    """A list of sites, the same in each group of chains."""
+
+    def __init__(self, lattice: Lattice, entries: np.ndarray) -> None:
+        self.count = len(entries)
+        listed = lattice.device.upload(np.append(entries, entries[-1:]))
+        super().__init__("Sites", listed, *lattice.tables, lattice.layout.group_stride, domain=lattice.layout)
+
+
+@dataclass(frozen=True)
+class Sweep:
+    """A pass that writes a field: first the shell that neighbours need, then the interior while the shell travels."""
+
+    groups: int
+    shell: Sites
+    interior: Sites
+    halo: Transfer | None
+
+    def __call__(self, kernel: Kernel, written: Field, *arguments: Any) -> None:
+        """Launches `kernel(sites, *arguments)` and refreshes the ghosts of `written`. Collective."""
+
+        def interior() -> None:
+            kernel(self.interior.count, self.groups, self.interior, *arguments)
+
+        if self.halo is None:
+            interior()
+        else:
+            kernel(self.shell.count, self.groups, self.shell, *arguments)
+            self.halo(written.array, written.array, interior)
+
+
+class Lattice:
+    """`chains` lattices with these extents (x first, time last), each spread over all of `ranks`.
+
+    `depth` is that of the ghosts. `colourings` are those that updates will use: they affect speed alone.
+    """
+
+    def __init__(
+        self,
+        extents: Sequence[int],
+        device: Device,
+        chains: int = 1,
+        ranks: Ranks | None = None,
+        grid: Sequence[int] | None = None,
+        depth: int = 1,
+        colourings: Sequence[Colouring] = (),
+    ) -> None:
+        self.extents, self.device, self.chains, self.depth = tuple(extents), device, chains, depth
+        self.ranks = ranks or Ranks()
+        if any(extent < 4 or extent % 2 for extent in extents):
+            raise InputError(f"the extents of a lattice must be even and at least 4, not {list(extents)}")
+        grid = grid or best_grid(extents, self.ranks.size)
+        if not grid or math.prod(grid) != self.ranks.size or any(np.remainder(extents, grid)):
+            raise InputError(f"{self.ranks.size} ranks cannot divide the lattice {list(extents)} (grid: {grid})")
+        self.block = Decomposition(self.extents, tuple(grid), self.ranks.rank)
+        folds = choose_folds(self.block, depth, chains, device.lanes, colourings)
+        self.layout = Layout(self.block, depth, chains, folds, device.lanes, device.block)
+        self.volume = math.prod(extents)
+        self.rotations = device.upload(self.layout.rotations())
+        self.tables = device.upload(self.layout.places()), device.upload(self.layout.numbers())
+        self.courier = Courier(device, self.ranks)
+        self._halos: dict[Pattern, Transfer] = {}
+        self._site_lists: dict[object, tuple[Sites, Sites]] = {}
+        self._sweeps: dict[Pattern, Sweep] = {}
+        self._key_words: tuple[np.ndarray, Array] | None = None
+
+    def kernels(self, family: str, scalar: bool = False, **defines: int) -> Family:
+        return self.device.kernels(family, scalar, DIMENSIONS=len(self.extents), DENSITIES=DENSITIES, **defines)
+
+    def field(self, components: int) -> Field:
+        return Field(self, components)
+
+    def sites(self, colouring: Colouring | None = None, colour: int = 0, reach: int = 0) -> tuple[Sites, Sites]:
+        """The shell and the interior of a colour."""
+        name = colouring, colour, reach if self.ranks.size > 1 else 0
+        if name not in self._site_lists:
+            shell, interior = self.layout.site_lists(*name)
+            self._site_lists[name] = Sites(self, shell), Sites(self, interior)
+        return self._site_lists[name]
+
+    def launch(self, kernel: Kernel, *arguments: Any) -> None:
+        """Launches `kernel(sites, *arguments)` on all sites. No ghosts are refreshed."""
+        sites = self.sites()[1]
+        kernel(sites.count, self.layout.groups, sites, *arguments)
+
+    def _halo(self, pattern: Pattern) -> Transfer | None:
+        if self.ranks.size > 1 and pattern not in self._halos:
+            self._halos[pattern] = Transfer(self.courier, *routes(self.layout, pattern), pattern.parts[0].length)
+        return self._halos.get(pattern)
+
+    def sweep(
+        self,
+        components: int,
+        parts: Sequence[Part],
+        colouring: Colouring | None = None,
+        colour: int = 0,
+        reach: int | None = None,
+    ) -> Sweep:
+        """The pass over one colour that writes these parts of a field, and keeps ghosts `reach` deep up to date."""
+        pattern = Pattern(components, tuple(parts), reach or self.depth, colouring, colour)
+        if pattern not in self._sweeps:
+            shell, interior = self.sites(colouring, colour, pattern.reach)
+            self._sweeps[pattern] = Sweep(self.layout.groups, shell, interior, self._halo(pattern))
+        return self._sweeps[pattern]
+
+    def refresh_ghosts(self, field: Field, parts: Sequence[Part]) -> None:
+        """Collective."""
+        if halo := self._halo(Pattern(field.components, tuple(parts), self.depth)):
+            halo(field.array, field.array)
+
+    def per_chain(self, *values: np.ndarray) -> Array:
+        """Arrays with a value for each chain, as kernels read them: (groups, len(values), lanes)."""
+        return self.device.upload(np.stack([self.layout.per_lane(each) for each in values], axis=1))
+
+    def key(self, key: Key) -> Struct:
+        """`key` as a kernel's argument."""
+        if self._key_words is None or self._key_words[0] is not key.chains:
+            if len(key.chains) != self.chains:
+                raise ValueError(f"a key for {len(key.chains)} chains cannot drive {self.chains}")
+            self._key_words = key.chains, self.per_chain(key.chains)
+        return Struct("Key", self._key_words[1], *key.words())
+
+    def copy(self, source: Field, target: Field, chosen: np.ndarray | None = None) -> None:
+        """Copies all chains, or those for which `chosen` is true."""
+        if not (source.domain is target.domain is self.layout and source.components == target.components):
+            raise TypeError("only fields of one kind on one lattice can be copied")
+        flags = self.per_chain(np.ones(self.chains) if chosen is None else chosen.astype(float))
+        stored, groups = self.layout.stored, self.layout.groups
+        self.kernels("fields").copy_chains(stored, groups, flags, stored, source.components, source.array, target.array)
+
+    @cached_property
+    def density(self) -> Field:
+        """Scratch for the terms of a sum. Its ghosts stay zero."""
+        return self.field(DENSITIES)
+
+    @cached_property
+    def _partial_sums(self) -> Array:
+        layout = self.layout
+        parts = 1 if layout.block == 1 else min(1024, -(-layout.strides[-1] // (16 * layout.block)) * layout.block)
+        return self.device.zeros((layout.groups, layout.piece[-1], parts, DENSITIES, _LIMBS, layout.lanes))
+
+    def slice_sums(self) -> np.ndarray:
+        """The sums of `density` over each time slice: (DENSITIES, chains, time). Collective.
+
+        They are exact before their last rounding, so they have the same bits on any layout and rank count.
+        """
+        layout, partial = self.layout, self._partial_sums
+        groups, slices, parts = partial.data.shape[:3]
+        stride = layout.strides[-1]
+        self.kernels("fields").sum_slices(
+            slices * parts, groups, self.density, layout.group_stride, layout.ghosts[-1] * stride, stride, slices,
+            parts, partial,
+        )  # fmt: skip
+        sums = self.device.download(partial.data.sum(axis=2))
+        sums = sums.reshape(groups, slices, DENSITIES, _LIMBS, layout.chain_lanes, layout.folds[-1], -1).sum(axis=-1)
+        local = sums.transpose(3, 2, 0, 4, 5, 1).reshape(_LIMBS, DENSITIES, -1, self.block.local[-1])
+        limbs = np.zeros((_LIMBS, DENSITIES, self.chains, self.extents[-1]))
+        start = self.block.origin[-1]
+        limbs[..., start : start + self.block.local[-1]] = local[:, :, : self.chains]
+        high, middle, low = self.ranks.sum(limbs)
+        return np.asarray(high + (middle + low))

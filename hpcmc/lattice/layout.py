@@ -1,0 +1,182 @@
+"""Where each site of each chain lies in one rank's memory. Pure geometry: no device, no communication.
+
+Chains fill the lanes of a vector first. The lanes that remain hold *folds*: equal pieces of the block.
+An axis that is cut between ranks has ghost sites round each piece; along any other axis, a step out
+of a piece leads into the next one, which is a rotation of the lanes.
+
+A *cell* numbers one lane of one stored site: cell = lanes * place + lane.
+"""
+
+from __future__ import annotations
+
+import itertools
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import reduce
+
+import numpy as np
+
+from hpcmc.errors import InputError
+from hpcmc.lattice.colouring import Colouring
+from hpcmc.lattice.decomposition import Decomposition, Extents
+
+REACH = 2  # the longest hop that a kernel takes along an axis
+MAX_CELLS = 2**31 - 1
+
+
+@dataclass(frozen=True)
+class Part:
+    """A run of a site's components. If it belongs to a link, `axis` is the link's direction."""
+
+    start: int
+    length: int
+    axis: int | None = None
+
+
+def choose_folds(
+    decomposition: Decomposition, depth: int, chains: int, lanes: int, colourings: Sequence[Colouring]
+) -> Extents:
+    """The folds that waste least on idle lanes, ghosts, and lanes whose colours differ. Time is folded last."""
+    local, grid = decomposition.local, decomposition.grid
+
+    def cost(folds: Extents) -> tuple[float, int, int, int, Extents]:
+        pieces = [length // count for length, count in zip(local, folds, strict=True)]
+        groups = -(-chains * math.prod(folds) // lanes)
+        ghosts = sum(2 * depth / piece for piece, ranks in zip(pieces, grid, strict=True) if ranks > 1)
+        mixed = any(
+            count > 1 and not colouring.repeats_after(axis, pieces[axis])
+            for colouring in colourings
+            for axis, count in enumerate(folds)
+        )
+        work = groups * math.prod(pieces) * (1 + 0.2 * ghosts) * (1.9 if mixed else 1)
+        return round(work, 6), math.prod(folds), folds[-1], max(folds), folds
+
+    options = [[count for count in (1, 2, 4, 8) if length % count == 0] for length in local]
+    return min((folds for folds in itertools.product(*options) if math.prod(folds) <= lanes), key=cost)
+
+
+class Layout:
+    """Coordinates are given one array for each axis, x first, and broadcast against each other."""
+
+    def __init__(
+        self, decomposition: Decomposition, depth: int, chains: int, folds: Extents, lanes: int, block: int
+    ) -> None:
+        self.decomposition = decomposition
+        self.chains, self.folds, self.lanes, self.block = chains, folds, lanes, block
+        self.axes = range(len(folds))
+        self.piece = tuple(length // count for length, count in zip(decomposition.local, folds, strict=True))
+        self.ghosts = tuple(depth if ranks > 1 else 0 for ranks in decomposition.grid)
+        self.padded = tuple(length + 2 * ghosts for length, ghosts in zip(self.piece, self.ghosts, strict=True))
+        self.strides = tuple(lanes * math.prod(self.padded[:axis]) for axis in self.axes)
+        self.fold_strides = tuple(math.prod(folds[:axis]) for axis in self.axes)
+        self.fold_lanes = math.prod(folds)
+        self.chain_lanes = lanes // self.fold_lanes
+        self.groups = -(-chains // self.chain_lanes)
+        self.stored = -(-math.prod(self.padded) // block) * block  # places of a group
+        self.group_stride = self.stored * lanes
+        self._coordinate_bits = 48 // len(folds)
+        if self.groups * self.group_stride > MAX_CELLS or max(self.piece) + 2 * REACH > 1 << self._coordinate_bits:
+            raise InputError(
+                f"model.lattice: {chains} chains of {list(decomposition.local)} sites are more than one rank can "
+                f"index ({MAX_CELLS} sites, {(1 << self._coordinate_bits) - 2 * REACH} along an axis); use more ranks"
+            )
+
+    def field_shape(self, components: int) -> tuple[int, int, int]:
+        return self.groups * self.stored // self.block, components, self.block * self.lanes
+
+    def addresses(self, cells: np.ndarray, components: int) -> np.ndarray:
+        """The index in a flattened field of each cell's first component. The next is `block * lanes` further."""
+        width = self.block * self.lanes
+        return cells.astype(np.int64) // width * (components * width) + cells % width
+
+    def axis_cells(self, axis: int, position: np.ndarray, fold: np.ndarray | int = 0) -> np.ndarray:
+        """One axis's share of the cell at a `position` in a piece, which is negative in the lower ghosts."""
+        place = position + self.ghosts[axis]
+        if axis == 0 and self.block > 1:  # even x before odd x, so that a warp reads one colour contiguously
+            place = place // 2 + place % 2 * ((self.padded[0] + 1) // 2)
+        return np.asarray(place * self.strides[axis] + fold * self.fold_strides[axis])
+
+    def chain_cells(self, chains: np.ndarray | int) -> np.ndarray:
+        group, lane = np.divmod(chains, self.chain_lanes)
+        return np.asarray(group * self.group_stride + lane * self.fold_lanes)
+
+    def cells(self, coordinates: Sequence[np.ndarray]) -> np.ndarray:
+        """The first chain's cells at coordinates within the block."""
+        shares = (self.axis_cells(a, x % self.piece[a], x // self.piece[a]) for a, x in enumerate(coordinates))
+        return np.asarray(reduce(np.add, shares))
+
+    def axis_slots(self, axis: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """All that is stored along an axis, ghosts included: position in the piece, block coordinate, cell share."""
+        position, fold = np.divmod(np.arange(self.padded[axis] * self.folds[axis]), self.folds[axis])
+        position -= self.ghosts[axis]
+        return position, fold * self.piece[axis] + position, self.axis_cells(axis, position, fold)
+
+    def lane_folds(self, axis: int) -> np.ndarray:
+        """The piece along `axis` that each lane holds."""
+        return np.arange(self.lanes) // self.fold_strides[axis] % self.folds[axis]
+
+    def per_lane(self, values: np.ndarray) -> np.ndarray:
+        """One value a chain as (groups, lanes). Idle lanes repeat the last chain."""
+        chain = np.arange(self.groups * self.lanes).reshape(self.groups, self.lanes) // self.fold_lanes
+        return np.asarray(values[np.minimum(chain, self.chains - 1)])
+
+    # The tables of kernels/lattice.cuh. Row REACH + x belongs to position x of a piece.
+
+    def _rows(self) -> np.ndarray:
+        return np.arange(-REACH, max(self.piece) + REACH)
+
+    def places(self) -> np.ndarray:
+        columns = []
+        for axis, (length, ghosts) in enumerate(zip(self.piece, self.ghosts, strict=True)):
+            if ghosts:
+                columns.append(self.axis_cells(axis, np.clip(self._rows(), -ghosts, length + ghosts - 1)))
+            else:
+                columns.append(self.axis_cells(axis, self._rows() % length, self._rows() // length % self.folds[axis]))
+        return np.stack(columns, axis=1).astype(np.int32)
+
+    def rotations(self) -> np.ndarray:
+        """[rotation, lane]: the lane to read from."""
+        lanes = np.arange(self.lanes)
+        table = np.tile(lanes - lanes % self.fold_lanes, (self.lanes, 1))
+        for axis in self.axes:
+            fold = self.lane_folds(axis)
+            table += (fold[:, None] + fold) % self.folds[axis] * self.fold_strides[axis]
+        return table.astype(np.uint64)
+
+    def numbers(self) -> np.ndarray:
+        """[row, axis, lane]: each axis's share of the global site number."""
+        extents, origin = self.decomposition.extents, self.decomposition.origin
+        columns = [
+            ((origin[a] + self._rows()[:, None] + self.lane_folds(a) * self.piece[a]) % extents[a]).astype(np.uint64)
+            * np.uint64(math.prod(extents[:a]))
+            for a in self.axes
+        ]
+        return np.stack(columns, axis=1)
+
+    def site_lists(
+        self, colouring: Colouring | None, colour: int, reach: int, slices: int | None = None
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Entries for the sites of a colour, in memory order: those within `reach` of the ghosts, and the others.
+
+        `slices` keeps only the first time slices of each piece.
+        """
+        along = [np.arange(length) for length in self.piece]
+        along[0] = along[0][np.argsort(self.axis_cells(0, along[0]))]
+        along[-1] = along[-1][:slices]
+        positions = np.ix_(*along[::-1])[::-1]
+        active = np.full([len(x) for x in along[::-1]], (1 << self.lanes) - 1, np.uint16)
+        if colouring is not None:
+            active[...] = 0
+            origin = self.decomposition.origin
+            for fold in range(self.fold_lanes):
+                at = [origin[a] + self.lane_folds(a)[fold] * self.piece[a] + positions[a] for a in self.axes]
+                lanes = sum(1 << lane for lane in range(fold, self.lanes, self.fold_lanes))
+                active |= (colouring.of(at) == colour) * np.uint16(lanes)
+        entries = active.astype(np.uint64) << np.uint64(48)
+        shell = np.zeros(active.shape, bool)
+        for axis, x in enumerate(positions):
+            entries |= (x + REACH).astype(np.uint64) << np.uint64(self._coordinate_bits * axis)
+            if self.ghosts[axis]:
+                shell |= (x < reach) | (x >= self.piece[axis] - reach)
+        return entries[shell & (active != 0)], entries[~shell & (active != 0)]
