@@ -1,0 +1,173 @@
+"""SU(3) links: starts, the action, local moves and molecular dynamics."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+
+from hpcmc.device import Device, Family
+from hpcmc.errors import InputError, InvalidFieldError
+from hpcmc.lattice import Couplings, Field, Key, Lattice, Part, Seam, Sweep
+from hpcmc.lattice.pieces import Region, cells_of, shape_of
+from hpcmc.models.base import Arrays, Model, Record
+from hpcmc.models.su3.actions import RECTANGLE_COEFFICIENTS, link_colouring
+from hpcmc.models.su3.polyakov import PolyakovLoop
+from hpcmc.ranks import Ranks
+
+LINKS, MOMENTA = 48, 32  # reals on a site: two rows of four links, and four elements of su(3)
+_CACHED_BYTES = 8 << 20  # a field beyond this size is written past the cache
+_GREATEST_FLAW = 1e-5  # from SU(3), in the Frobenius norm; single precision stays well within it
+
+
+class SU3(Model):
+    """`chains` lattices of the given extents (x, y, z, t), each spread over `ranks`."""
+
+    kind = "su3"
+    components, momentum_components = LINKS, MOMENTA
+    parts = tuple(Part(12 * mu, 12, mu) for mu in range(4))
+    datasets = {"links": (4, 3, 3)}  # noqa: RUF012
+
+    def __init__(
+        self,
+        extents: Sequence[int],
+        beta: float,
+        device: Device,
+        action: str = "wilson",
+        seam: Seam = Seam(),  # noqa: B008
+        chains: int = 1,
+        ranks: Ranks | None = None,
+        grid: Sequence[int] | None = None,
+    ) -> None:
+        if len(extents) != 4 or action not in RECTANGLE_COEFFICIENTS:
+            raise InputError(f"SU(3) needs four extents and one of the actions {', '.join(RECTANGLE_COEFFICIENTS)}")
+        self.c1 = RECTANGLE_COEFFICIENTS[action]
+        self.c0 = 1 - 8 * self.c1
+        self.colourings = [link_colouring(extents, mu, self.c1 != 0) for mu in range(4)]
+        lattice = Lattice(extents, device, chains, ranks, grid, 2 if self.c1 else 1, self.colourings)
+        super().__init__(lattice, beta, seam)
+        self.streaming = device.lanes > 1 and 8 * np.prod(lattice.layout.field_shape(LINKS)).item() > _CACHED_BYTES
+        self._all_links = lattice.sweep(LINKS, self.parts)
+        self._draws = lattice.kernels("su3/draws", LINKS=LINKS, MOMENTA=MOMENTA)
+        self._exchange = lattice.kernels("su3/exchange", scalar=True, LINKS=LINKS, MOMENTA=MOMENTA)
+        self._local = self.path_kernels("local", rectangles=self.c1 != 0)
+        self._dynamics = self.path_kernels("dynamics", rectangles=self.c1 != 0)
+        self._loops = self.path_kernels("loops")
+        self._polyakov = PolyakovLoop(lattice, self._loops)
+
+    def path_kernels(self, family: str, rectangles: bool = False, weights: bool = True) -> Family:
+        """A family of `kernels/su3` that multiplies links along paths."""
+        weighted = weights and self.seam.weighted
+        return self.lattice.kernels(
+            f"su3/{family}",
+            LINKS=LINKS,
+            MOMENTA=MOMENTA,
+            RECTANGLES=rectangles,
+            WEIGHTED=weighted,
+            PREFETCH=self.streaming,
+        )
+
+    def cold(self, key: Key | None = None) -> Field:
+        field = self.new_field()
+        self._all_links(self._draws.cold_start, field, field)
+        return field
+
+    def hot(self, key: Key) -> Field:
+        field = self.new_field()
+        self._all_links(self._draws.hot_start, field, field, self.lattice.key(key))
+        return field
+
+    def plaquette_deficits(self, field: Field, couplings: Couplings) -> np.ndarray:
+        """The sums of w (1 - Re tr U / 3) over the spatial and the temporal plaquettes: (2, chains, time)."""
+        self.lattice.launch(self._loops.plaquettes, field, couplings.argument, self.lattice.density)
+        return self.lattice.slice_sums()
+
+    def _rectangle_deficit(self, field: Field, couplings: Couplings) -> np.ndarray:
+        self.lattice.launch(self._loops.rectangles, field, couplings.argument, self.lattice.density)
+        return np.asarray(self.lattice.slice_sums()[0].sum(axis=-1))
+
+    def action(self, field: Field, couplings: Couplings) -> np.ndarray:
+        deficit = self.c0 * self.plaquette_deficits(field, couplings).sum(axis=0).sum(axis=-1)
+        if self.c1:
+            deficit += self.c1 * self._rectangle_deficit(field, couplings)
+        return np.asarray(couplings.beta * deficit)
+
+    def mean_plaquette(self, deficits: np.ndarray) -> np.ndarray:
+        """The weighted mean of Re tr U / 3, from `plaquette_deficits` at the target's couplings."""
+        slices = self.lattice.extents[-1]
+        weight = 6 * (slices - self.seam.open) * (self.lattice.volume // slices)
+        return np.asarray(1 - deficits.sum(axis=0).sum(axis=-1) / weight)
+
+    def plaquette(self, field: Field) -> np.ndarray:
+        return self.mean_plaquette(self.plaquette_deficits(field, self.couplings))
+
+    def rectangle(self, field: Field) -> np.ndarray:
+        """The weighted mean of Re tr U / 3 over the 1 x 2 loops."""
+        slices = self.lattice.extents[-1]
+        weight = (12 * slices - 15 * self.seam.open) * (self.lattice.volume // slices)
+        return 1 - self._rectangle_deficit(field, self.couplings) / weight
+
+    def observe(self, field: Field) -> Record:
+        """`plaquette`, and with periodic boundaries the complex mean `polyakov` of tr / 3."""
+        record = {"plaquette": self.plaquette(field)}
+        if not self.seam.open:
+            record["polyakov"] = self._polyakov(field)
+        return record
+
+    @cached_property
+    def colour_sweeps(self) -> list[tuple[int, Sweep]]:
+        return [
+            (mu, self.lattice.sweep(LINKS, [self.parts[mu]], colouring, colour))
+            for mu, colouring in enumerate(self.colourings)
+            for colour in range(colouring.count)
+        ]
+
+    def heatbath(self, field: Field, couplings: Couplings, key: Key) -> None:
+        random = self.lattice.key(key)
+        for mu, sweep in self.colour_sweeps:
+            sweep(self._local.heatbath, field, field, couplings.argument, mu, self.c0, self.c1 / self.c0, random)
+
+    def overrelax(self, field: Field, couplings: Couplings) -> None:
+        for mu, sweep in self.colour_sweeps:
+            sweep(self._local.overrelax, field, field, couplings.argument, mu, self.c1 / self.c0)
+
+    def draw_momenta(self, field: Field, momenta: Field, key: Key) -> None:
+        self.lattice.launch(self._draws.draw_momenta, momenta, self.lattice.key(key))
+
+    def kinetic_energy(self, momenta: Field) -> np.ndarray:
+        """-sum tr P^2."""
+        self.lattice.launch(self._draws.kinetic_energy, momenta, self.lattice.density)
+        return np.asarray(self.lattice.slice_sums()[0].sum(axis=-1))
+
+    def kick_drift(
+        self, field: Field, moved: Field, momenta: Field, couplings: Couplings, kick: float, drift: float
+    ) -> None:
+        """dP/dtau = -F and dU/dtau = P U, where dS/ds = -2 sum tr(X F) under U -> exp(s X) U."""
+        ratio = self.c1 / self.c0
+        arguments = field, moved, momenta, couplings.argument, self.c0, ratio, 1.0, kick, drift, False, self.streaming
+        if drift:
+            self._all_links(self._dynamics.kick_drift, moved, *arguments)
+        else:
+            self.lattice.launch(self._dynamics.kick_drift, *arguments)
+
+    def export_region(self, field: Field, chain: int, region: Region) -> Arrays:
+        device, cells = self.lattice.device, cells_of(self.lattice.layout, chain, region)
+        dense = device.zeros((*shape_of(region), 4, 3, 6))
+        self._exchange.export_links(cells.size, 1, device.upload(cells), field, dense)
+        return {"links": device.download(dense.data).view(complex)}
+
+    def import_region(self, field: Field, chain: int, region: Region, arrays: Arrays) -> None:
+        device, cells = self.lattice.device, cells_of(self.lattice.layout, chain, region)
+        dense, flaws = (
+            device.upload(np.ascontiguousarray(arrays["links"], complex).view(float)),
+            device.zeros(cells.shape),
+        )
+        self._exchange.import_links(cells.size, 1, device.upload(cells), dense, field, flaws)
+        invalid = np.argwhere(~(device.download(flaws.data) < _GREATEST_FLAW**2))
+        if len(invalid):
+            site = [int(x + cut.start) for x, cut in zip(invalid[0], region, strict=True)][::-1]
+            finite = np.isfinite(arrays["links"][tuple(invalid[0])]).all()
+            raise InvalidFieldError(
+                f"a link at site {site} {'is not in SU(3)' if finite else 'holds a NaN or an infinity'}"
+            )

@@ -1,0 +1,8 @@
+"""Ways to move a field at fixed couplings. Each leaves exp(-S) invariant, for any model."""
+
+from hpcmc.updates.base import Update
+from hpcmc.updates.heatbath import HeatBath
+from hpcmc.updates.hmc import HMC
+from hpcmc.updates.integrators import INTEGRATORS, Integrator
+
+__all__ = ["HMC", "INTEGRATORS", "HeatBath", "Integrator", "Update"]

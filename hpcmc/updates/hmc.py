@@ -1,0 +1,43 @@
+"""Hybrid Monte Carlo (Duane, Kennedy, Pendleton and Roweth, Phys. Lett. B 195 (1987) 216)."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from hpcmc.lattice import Couplings, Field, Key
+from hpcmc.models import Model, Record
+from hpcmc.updates.base import Update
+from hpcmc.updates.heatbath import HeatBath
+from hpcmc.updates.integrators import INTEGRATORS, integrate
+
+WARM_UP = 50  # heat-bath updates that open a thermalisation
+
+
+def metropolis(cost: np.ndarray, uniform: np.ndarray) -> np.ndarray:
+    """True with probability min(1, exp(-cost)). A cost that is not finite means a failed proposal, and is refused."""
+    return np.asarray(np.isfinite(cost) & (cost < -np.log(uniform)))
+
+
+@dataclass(frozen=True)
+class HMC:
+    """A trajectory of the given `length` in `steps` steps, then accept or reject. Records `dh` and `accepted`."""
+
+    length: float
+    steps: int
+    integrator: str = "omf4"
+
+    def __call__(self, model: Model, field: Field, couplings: Couplings, key: Key) -> Record:
+        model.draw_momenta(field, model.momenta, key.at("momenta"))
+        kinetic, action = model.kinetic_energy(model.momenta), model.action(field, couplings)
+        proposal = integrate(model, field, couplings, INTEGRATORS[self.integrator].schedule(self.length, self.steps))
+        dh = (model.kinetic_energy(model.momenta) - kinetic) + (model.action(proposal, couplings) - action)
+        accepted = metropolis(dh, key.at("accept").uniform())
+        if accepted.all():
+            field.swap(proposal)
+        else:
+            model.lattice.copy(proposal, field, accepted)
+        return {"dh": dh, "accepted": accepted}
+
+    def thermalizer(self, number: int) -> Update:
+        """Far from equilibrium dH grows with the volume and nothing is accepted, so the heat bath goes first."""
+        return HeatBath() if number < WARM_UP else self

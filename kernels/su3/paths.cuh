@@ -1,0 +1,86 @@
+// Products of links along paths in a plane, with their weights, and the staples made of them.
+#include "couplings.cuh"
+#include "su3/links.cuh"
+
+// A position or a step in a plane: so far along its first axis, so far along its second.
+template <int A, int B> struct Offset {
+  INLINE Offset<-A, -B> operator-() const { return {}; }
+};
+
+// A path that has reached (A, B).
+template <int A, int B> struct Path {
+  Special product;
+  Real weight;
+};
+
+// The plane of the axes mu and nu through the thread's site.
+struct Plane {
+  Field<LINKS> links;
+  Weights weights;
+  const Here& here;
+  int mu, nu;
+
+  // The weight that every loop in this plane has.
+  INLINE Real sheet() const { return mu != TIME && nu != TIME ? weights.sheet(here.site) : real(1.); }
+
+  // The link that leads from (A, B) one step on.
+  template <int A, int B, int DA, int DB> INLINE Matrix link(Offset<A, B>, Offset<DA, DB>, Real& weight) const {
+    int axis = DA ? mu : nu;
+    Site site = here.site + here.hop(mu, A - (DA < 0)) + here.hop(nu, B - (DB < 0));
+    if (PREFETCH) prefetch(links, site + here.ahead, axis);
+    weight *= weights.link(site, axis);
+    Matrix u = complete(load(links, site, axis));
+    return DA + DB > 0 ? u : dagger(u);
+  }
+  template <int A, int B> INLINE Path<A, B> extend(const Path<A, B>& path) const { return path; }
+  template <int A, int B, int DA, int DB, class... Steps>
+  INLINE auto extend(const Path<A, B>& path, Offset<DA, DB> step, Steps... steps) const {
+    Real weight = path.weight;
+    Special product = path.product * link(Offset<A, B>{}, step, weight);
+    return extend(Path<A + DA, B + DB>{product, weight}, steps...);
+  }
+  template <int A, int B, int DA, int DB, class... Steps>
+  INLINE auto walk(Offset<A, B> start, Offset<DA, DB> step, Steps... steps) const {
+    Real weight = real(1.);
+    Special first = top(link(start, step, weight));
+    return extend(Path<A + DA, B + DB>{first, weight}, steps...);
+  }
+};
+
+// sum + weight * product
+template <int A, int B> INLINE Matrix add(const Matrix& sum, const Path<A, B>& path, Real factor = real(1.)) {
+  return madd(factor * path.weight, complete(path.product), sum);
+}
+
+// Adds to `sum` the staples of the link along mu that lie on one side of it in the plane.
+// Those of rectangles count `ratio` = c1/c0 times as much as that of the plaquette.
+template <int SIDE> INLINE Matrix add_staples(const Matrix& sum, const Plane& plane, double ratio) {
+  Offset<0, 0> x;
+  Offset<1, 0> along;
+  Offset<0, SIDE> out;
+  if constexpr (!RECTANGLES) {
+    auto staple = plane.walk(x, out, along, -out);
+    return WEIGHTED ? add(sum, staple, plane.sheet()) : sum + complete(staple.product);
+  } else {
+    // Three of the four end in the same link, which is multiplied in once.
+    Real c0 = plane.sheet(), c1 = ratio * c0, last_weight = real(1.);
+    auto side = plane.walk(x, out);
+    auto corner = plane.extend(side, along);
+    Matrix unfinished = c0 * corner.weight * complete(corner.product);
+    Matrix total = add(sum, plane.extend(corner, along, -out, -along), c1);
+    unfinished = add(unfinished, plane.extend(side, out, along, -out), c1);
+    unfinished = add(unfinished, plane.walk(x, -along, out, along, along), c1);
+    Matrix finished = unfinished * plane.link(Offset<1, SIDE>{}, -out, last_weight);
+    return madd(last_weight, finished, total);
+  }
+}
+
+// The weighted sum C of the staples from x to x + mu: the link U adds -(beta c0 / 3) Re tr(U C^dagger) to the action.
+INLINE Matrix staples(Field<LINKS> links, const Weights& weights, const Here& here, int mu, double ratio) {
+  Matrix sum{};
+  KEEP_LOOP for (int turn = 1; turn < 4; turn++) {
+    Plane plane{links, weights, here, mu, (mu + turn) & 3};
+    sum = add_staples<-1>(add_staples<+1>(sum, plane, ratio), plane, ratio);
+  }
+  return weights.link(here.site, mu) * sum;
+}
