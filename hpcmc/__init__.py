@@ -1,0 +1,29 @@
+"""Monte Carlo ensembles for lattice field theory. Each name is imported when it is first used."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from hpcmc.errors import HpcmcError, InputError, Stopped
+from hpcmc.version import __version__
+
+if TYPE_CHECKING:
+    from hpcmc.analysis import analyze
+    from hpcmc.ensemble.driver import run
+    from hpcmc.ensemble.measuring import measure
+    from hpcmc.storage.ensemble import Ensemble as open  # noqa: N813
+
+__all__ = ["HpcmcError", "InputError", "Stopped", "__version__", "analyze", "measure", "open", "run"]
+
+_HOMES = {
+    "analyze": ("analysis", "analyze"),
+    "measure": ("ensemble.measuring", "measure"),
+    "open": ("storage.ensemble", "Ensemble"),
+    "run": ("ensemble.driver", "run"),
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'hpcmc' has no attribute {name!r}")
+    module, attribute = _HOMES[name]
+    return getattr(import_module(f"hpcmc.{module}"), attribute)

@@ -1,0 +1,3 @@
+from hpcmc.cli import main
+
+main()

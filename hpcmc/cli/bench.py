@@ -1,0 +1,49 @@
+"""`hpcmc bench`"""
+
+import json
+import re
+from dataclasses import asdict
+from typing import Annotated
+
+import typer
+
+from hpcmc.cli.exits import whole_job
+from hpcmc.cli.options import DeviceOption, Json
+from hpcmc.cli.tables import print_table
+from hpcmc.errors import InputError
+
+
+def _extents(text: str) -> tuple[int, ...]:
+    if not re.fullmatch(r"\d+((x\d+){3})?", text):
+        raise InputError(f"--lattice: write 16 or 16x16x16x32, not {text!r}")
+    extents = tuple(map(int, text.split("x")))
+    return extents * 4 if len(extents) == 1 else extents
+
+
+def bench(
+    lattice: Annotated[
+        list[str] | None, typer.Option(metavar="XxYxZxT", help="May be repeated. [default: 8 and 16; 32 on a GPU]")
+    ] = None,
+    chains: Annotated[int, typer.Option(min=1, help="Lattices in the batch.")] = 1,
+    seconds: Annotated[float, typer.Option(min=0, help="Time to spend on each line.")] = 0.5,
+    device: DeviceOption = "auto",
+    as_json: Json = False,
+) -> None:
+    """Time the kernels on this machine."""
+    with whole_job() as ranks:
+        from hpcmc.device import open_device
+        from hpcmc.ensemble.benchmark import bench_su3
+
+        chosen = open_device(device, ranks)
+        lattices = [_extents(text) for text in lattice or (["32"] if chosen.asynchronous else ["8", "16"])]
+        timings = [timing for extents in lattices for timing in bench_su3(chosen, ranks, extents, chains, seconds)]
+        if ranks.leads and as_json:
+            print(
+                json.dumps({"device": chosen.description, "ranks": ranks.size, "timings": list(map(asdict, timings))})
+            )
+        elif ranks.leads:
+            rows = (
+                [t.work, "x".join(map(str, t.lattice)), str(t.chains), f"{t.nanoseconds:.4g} ns per {t.per}"]
+                for t in timings
+            )
+            print_table(f"{chosen.description}; ranks: {ranks.size}", ["work", "lattice", "chains", "time"], rows)

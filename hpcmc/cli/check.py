@@ -1,0 +1,53 @@
+"""`hpcmc check`"""
+
+import math
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from hpcmc.cli.options import Config, Output, Settings
+from hpcmc.cli.tables import print_table
+
+if TYPE_CHECKING:
+    from hpcmc.ensemble.config.models import ModelConfig
+
+_R0 = 0.5  # fm
+
+
+def _spacing(model: "ModelConfig") -> str:
+    """Necco and Sommer's fit (hep-lat/0108008), where it holds."""
+    if model.kind != "su3" or model.action != "wilson" or not 5.7 <= model.beta <= 6.92:
+        return "-"
+    x = model.beta - 6
+    return f"{_R0 * math.exp(-1.6804 - 1.7331 * x + 0.7849 * x**2 - 0.4428 * x**3):.4f} fm"
+
+
+def check(
+    config: Config,
+    ranks: Annotated[int, typer.Option(min=1, metavar="N", help="The size of the job.")] = 1,
+    output: Output = None,
+    settings: Settings = None,
+) -> None:
+    """Validate a configuration, and show where its streams would run and what they would take."""
+    from hpcmc.ensemble import budget
+    from hpcmc.ensemble.config import load_config
+    from hpcmc.ensemble.plan import gibibytes, make_plan
+
+    plan = make_plan(load_config(config, settings or (), output), ranks)
+    rows = [
+        [
+            name,
+            f"{team.ranks[0]}-{team.ranks[-1]}" if len(team.ranks) > 1 else str(team.ranks[0]),
+            f"{turn} of {len(team.shapes)}",
+            f"{stream.members} in {shape.groups} group{'s' * (shape.groups > 1)}",
+            "x".join(map(str, shape.grid)),
+            gibibytes(budget.memory(stream, shape)),
+            gibibytes(plan.disk[name]),
+            _spacing(stream.model),
+        ]
+        for team in plan.teams
+        for turn, (name, shape) in enumerate(team.shapes.items(), 1)
+        for stream in [plan.config.streams[name]]
+    ]
+    header = ["stream", "ranks", "turn", "lattices", "grid", "memory a rank", "disk", "spacing"]
+    print_table(f"{config} is valid; its output is {plan.config.output}", header, rows)

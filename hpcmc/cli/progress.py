@@ -1,0 +1,81 @@
+"""A progress bar on a terminal, and plain log lines anywhere else."""
+
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import timedelta
+from typing import TYPE_CHECKING
+
+from hpcmc.ensemble.reporter import Reporter
+from hpcmc.models import Record
+from hpcmc.ranks import Ranks
+
+if TYPE_CHECKING:
+    from rich.progress import Progress, TaskID
+
+_SECONDS_BETWEEN_LINES = 30.0
+_SECONDS_BETWEEN_FRAMES = 0.1
+_SHOWN = ("plaquette", "energy", "dh")
+
+
+def _latest(record: Record) -> str:
+    return "  ".join(f"{name} {record[name].mean():.6g}" for name in _SHOWN if name in record)
+
+
+class LogLines(Reporter):
+    def __init__(self) -> None:
+        self._last: dict[tuple[str, str], tuple[float, int]] = {}
+
+    def note(self, stream: str, message: str) -> None:
+        sys.stdout.write(f"{time.strftime('%Y-%m-%d %H:%M:%S')} {stream}: {message}\n")  # one write, among many ranks
+        sys.stdout.flush()
+
+    def advance(self, stream: str, phase: str, done: int, total: int, latest: Record) -> None:
+        now = time.monotonic()
+        then, before = self._last.setdefault((stream, phase), (now, done))
+        if done == total or now - then > _SECONDS_BETWEEN_LINES:
+            left = (
+                f"{timedelta(seconds=round((total - done) * (now - then) / (done - before)))} left"
+                if done < total
+                else ""
+            )
+            self.note(stream, "  ".join(filter(None, [f"{phase} {done}/{total}", _latest(latest), left])))
+            self._last[stream, phase] = now, done
+
+
+class Bars(Reporter):
+    def __init__(self, progress: "Progress") -> None:
+        self._progress, self._drawn = progress, 0.0
+        self._tasks: dict[tuple[str, str], TaskID] = {}
+
+    def note(self, stream: str, message: str) -> None:
+        self._progress.console.print(f"{stream}: {message}", markup=False, highlight=False, emoji=False)
+
+    def advance(self, stream: str, phase: str, done: int, total: int, latest: Record) -> None:
+        if (stream, phase) not in self._tasks:
+            self._tasks[stream, phase] = self._progress.add_task(
+                f"{stream}: {phase}", total=total, completed=done, latest=""
+            )
+        if done == total or time.monotonic() - self._drawn > _SECONDS_BETWEEN_FRAMES:
+            self._progress.update(self._tasks[stream, phase], completed=done, latest=_latest(latest), refresh=True)
+            self._drawn = time.monotonic()
+
+
+@contextmanager
+def reporter_for(ranks: Ranks) -> Iterator[Reporter]:
+    """Several ranks cannot share a bar, so a parallel job logs lines."""
+    if ranks.size > 1 or not sys.stdout.isatty():
+        yield LogLines()
+        return
+    from rich import progress
+
+    columns = (
+        progress.TextColumn("{task.description}", markup=False),
+        progress.BarColumn(),
+        progress.MofNCompleteColumn(),
+        progress.TimeRemainingColumn(elapsed_when_finished=True),
+        progress.TextColumn("{task.fields[latest]}"),
+    )
+    with progress.Progress(*columns, auto_refresh=False) as bars:
+        yield Bars(bars)

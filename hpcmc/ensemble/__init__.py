@@ -1,0 +1,1 @@
+"""The driver: configuration, placing streams on ranks, checkpoints and stopping."""

@@ -1,0 +1,69 @@
+"""Times the kernels on this machine."""
+
+import time
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+from hpcmc.device import Device
+from hpcmc.lattice import Key
+from hpcmc.models import Model
+from hpcmc.models.su3 import SU3
+from hpcmc.models.su3.flow import clover, flow
+from hpcmc.ranks import Ranks
+from hpcmc.updates import INTEGRATORS, HeatBath
+from hpcmc.updates.integrators import integrate
+
+_MD_STEPS = 8
+
+
+@dataclass(frozen=True)
+class Timing:
+    work: str
+    lattice: tuple[int, ...]
+    chains: int
+    nanoseconds: float
+    per: str
+
+
+def _best_seconds(model: Model, work: Callable[[], object], seconds: float) -> float:
+    """The fastest of the repeats that fit in `seconds`, after one that compiles."""
+    lattice, best = model.lattice, float("inf")
+    work()
+    lattice.device.synchronize()
+    deadline = time.perf_counter() + seconds
+    while True:
+        began = time.perf_counter()
+        work()
+        lattice.device.synchronize()
+        now = time.perf_counter()
+        best = min(best, now - began)
+        if not lattice.ranks.minimum(now < deadline):
+            return best
+
+
+def _su3_work(model: SU3) -> dict[str, tuple[Callable[[], object], int]]:
+    """Each kind of work on a thermalised field, and how many steps one call makes."""
+    key, couplings = Key.seeded(0, "bench", range(model.lattice.chains)), model.couplings
+    field, keys = model.hot(key), (key.at(number) for number in range(10**9))
+    for _ in range(3):
+        HeatBath()(model, field, couplings, next(keys))
+    model.draw_momenta(field, model.momenta, next(keys))
+    schedule = list(INTEGRATORS["leapfrog"].schedule(0.01 * _MD_STEPS, _MD_STEPS))[:-1]
+    work: dict[str, tuple[Callable[[], object], int]] = {
+        "MD step": (lambda: integrate(model, field, couplings, schedule), _MD_STEPS),
+        "heat-bath sweep": (lambda: model.heatbath(field, couplings, next(keys)), 1),
+        "over-relaxation sweep": (lambda: model.overrelax(field, couplings), 1),
+    }
+    if not model.c1:
+        work["flow step"] = (lambda: list(flow(model, field, [0.02], 0.01)), 2)
+        work["clover E and Q"] = (lambda: clover(model, field), 1)
+    return work
+
+
+def bench_su3(device: Device, ranks: Ranks, extents: Sequence[int], chains: int, seconds: float) -> Iterator[Timing]:
+    """Wall-clock time per link of the whole batch, with every lattice spread over all ranks. Collective."""
+    for action, beta in (("wilson", 6.0), ("iwasaki", 2.6)):
+        model = SU3(extents, beta, device, action, chains=chains, ranks=ranks)
+        for name, (work, steps) in _su3_work(model).items():
+            nanoseconds = 1e9 * _best_seconds(model, work, seconds) / (steps * 4 * model.lattice.volume * chains)
+            yield Timing(f"{name}, {action}", tuple(extents), chains, nanoseconds, "link")

@@ -1,0 +1,76 @@
+"""A whole run, and its streams."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo, field_validator, model_validator
+
+from hpcmc.ensemble.config.models import MeasureConfig, ModelConfig
+from hpcmc.ensemble.config.schemes import PlainConfig, SchemeConfig
+from hpcmc.ensemble.config.updates import HeatBathConfig, UpdateConfig
+from hpcmc.ensemble.config.values import Count, Extents, KeyedError, Number, Positive, Section
+from hpcmc.storage.ensemble import ENSEMBLE
+
+
+def _start(value: Any) -> Any:
+    if not isinstance(value, str | Path) or not str(value):
+        raise ValueError(f"must be hot, cold or the path of a file, not {value!r}")
+    return str(value).lower() if str(value).lower() in ("hot", "cold") else str(value)
+
+
+class StreamConfig(Section):
+    """A stream, with what it inherits from the run filled in."""
+
+    model: ModelConfig
+    measure: MeasureConfig | None = None
+    save_every: Positive | None = None
+    start: Annotated[str, BeforeValidator(_start)] = "hot"
+    chains: Positive = 1
+    thermalize: Count = 200
+    samples: Count
+    update: UpdateConfig = HeatBathConfig()
+    scheme: SchemeConfig = PlainConfig()
+    grid: Extents | None = None
+
+    @field_validator("update")
+    @classmethod
+    def _resolve_update(cls, update: UpdateConfig, info: ValidationInfo) -> UpdateConfig:
+        return update.resolved(info.data["model"]) if "model" in info.data else update
+
+    @model_validator(mode="after")
+    def _check_grid(self) -> StreamConfig:
+        lattice, grid = self.model.lattice, self.grid
+        if grid and (len(grid) != len(lattice) or any(n % count for n, count in zip(lattice, grid, strict=True))):
+            raise KeyedError("grid", f"{list(grid)} must give, for each axis, a divisor of the lattice {list(lattice)}")
+        return self
+
+    @property
+    def members(self) -> int:
+        """The lattices that are updated side by side."""
+        return self.chains
+
+    @property
+    def start_file(self) -> Path | None:
+        return None if self.start in ("hot", "cold") else Path(self.start).expanduser()
+
+
+class RunConfig(Section):
+    output: Annotated[Path, AfterValidator(Path.expanduser)]
+    seed: Count | None = None
+    checkpoint_every: Annotated[Number, Field(ge=0)] = 600.0
+    streams: dict[str, StreamConfig]
+
+    @field_validator("streams")
+    @classmethod
+    def _check_names(cls, streams: dict[str, StreamConfig]) -> dict[str, StreamConfig]:
+        if not streams:
+            raise ValueError("needs at least one stream, such as `local: {samples: 1000}`")
+        for name in streams:
+            usable = name.isprintable() and 0 < len(name.encode()) < 200 and "/" not in name
+            if not usable or name.startswith(".") or name == ENSEMBLE:
+                raise KeyedError(
+                    name, "a stream's name is that of a directory: choose a short one with no / and no leading dot"
+                )
+        return streams

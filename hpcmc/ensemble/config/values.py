@@ -1,0 +1,89 @@
+"""The kinds of value in a configuration. YAML hands over text, and the key decides what it means."""
+
+import difflib
+import re
+from collections.abc import Mapping, Sequence
+from decimal import Decimal, InvalidOperation
+from typing import Annotated, Any, get_args
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+
+
+class KeyedError(ValueError):
+    """A mistake in `key` of the section that is being validated."""
+
+    def __init__(self, key: str, message: str) -> None:
+        super().__init__(message)
+        self.key = key
+
+
+def _decimal(value: Any, wanted: str) -> Decimal:
+    try:
+        number = Decimal(str(value))
+    except InvalidOperation:
+        number = Decimal("nan")
+    if not number.is_finite() or abs(number.adjusted()) > 300:
+        raise ValueError(f"must be {wanted}, not {value!r}")
+    return number
+
+
+def _whole_number(value: Any) -> int:
+    number = _decimal(value, "a whole number such as 100")
+    if number != number.to_integral_value():
+        raise ValueError(f"must be a whole number, not {value}")
+    return int(number)
+
+
+def _extents(value: Any) -> Any:
+    return re.split(r"\s*[x×,]\s*|\s+", value.strip().lower()) if isinstance(value, str) else value  # noqa: RUF001
+
+
+def _list(value: Any) -> Any:
+    return [value] if isinstance(value, str | int | float) else value
+
+
+Whole = Annotated[int, BeforeValidator(_whole_number)]
+Count = Annotated[Whole, Field(ge=0)]
+Positive = Annotated[Whole, Field(ge=1)]
+Number = Annotated[float, BeforeValidator(lambda value: float(_decimal(value, "a number such as 0.5")))]
+Numbers = Annotated[tuple[Number, ...], BeforeValidator(_list)]
+Extents = Annotated[tuple[Positive, ...], BeforeValidator(_extents)]
+AnyCase = BeforeValidator(lambda value: value.lower() if isinstance(value, str) else value)
+
+
+def mend_for_key(key: object, known: Sequence[str]) -> str:
+    near = difflib.get_close_matches(str(key).lower(), known, 1)
+    return f"did you mean {near[0]!r}?" if near else f"remove it, or use one of {', '.join(known)}"
+
+
+class Section(BaseModel):
+    """A mapping with fixed keys."""
+
+    model_config = ConfigDict(frozen=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _refuse_unknown_keys(cls, given: Any) -> Any:
+        known = list(cls.model_fields)
+        for key in given if isinstance(given, Mapping) else ():
+            if key not in known:
+                raise KeyedError(str(key), f"unknown key; {mend_for_key(key, known)}")
+        return given
+
+
+def by_kind(*sections: type[Section], default: str | None = None) -> BeforeValidator:
+    """Validates a mapping as the section that its `kind` names. A bare word is a kind."""
+    kinds = {get_args(section.model_fields["kind"].annotation)[0]: section for section in sections}
+
+    def validate(given: Any) -> Section:
+        if isinstance(given, str | None):
+            given = {"kind": given}
+        if not isinstance(given, Mapping):
+            raise ValueError(f"must be a mapping of keys to values, not {given!r}")
+        kind = str(given.get("kind") or default).lower()
+        if kind not in kinds:
+            found = f"not {given['kind']!r}" if given.get("kind") else "and is missing"
+            raise KeyedError("kind", f"must be one of {', '.join(kinds)}, {found}")
+        return kinds[kind].model_validate({**given, "kind": kind})
+
+    return BeforeValidator(validate)

@@ -1,0 +1,90 @@
+"""Runs a whole configuration on all ranks of a job."""
+
+import gc
+import json
+import os
+import platform
+from collections.abc import Sequence
+from contextlib import ExitStack
+from datetime import UTC, datetime
+from pathlib import Path
+
+import h5py
+
+from hpcmc.device import Device, DeviceName, open_device
+from hpcmc.ensemble.config import ConfigSource, load_config
+from hpcmc.ensemble.directory import sole_writer
+from hpcmc.ensemble.plan import Plan, check_disk, check_memory, make_plan
+from hpcmc.ensemble.reporter import Reporter
+from hpcmc.ensemble.stopping import Stopper
+from hpcmc.ensemble.stream import Job, Stream
+from hpcmc.errors import Stopped
+from hpcmc.ranks import Ranks, world
+from hpcmc.storage.ensemble import Ensemble, publish_ensemble
+from hpcmc.version import __version__
+
+
+def _provenance(device: Device) -> dict[str, object]:
+    return {
+        "version": __version__,
+        "time": datetime.now(UTC).isoformat(timespec="seconds"),
+        "host": platform.node(),
+        "job": os.environ.get("SLURM_JOB_ID"),
+        "device": device.description,
+        "hdf5": "mpio" if h5py.get_config().mpi else "serial",
+    }
+
+
+def _run_team(plan: Plan, ranks: Ranks, job: Job) -> bool:
+    """Runs this rank's streams in turn. Are they all finished?"""
+    team = plan.team_of(ranks.rank)
+    own = ranks.split(team.ranks.start)
+    for number, (name, shape) in enumerate(item for item in team.shapes.items() if plan.costs[item[0]]):
+        if number:
+            gc.collect()  # the last stream's fields
+            if own.minimum(not job.stopper.due()) == 0:
+                return False
+        if not Stream(name, plan.config.streams[name], shape, own, job).run():
+            return False
+    return True
+
+
+def run(
+    config: ConfigSource,
+    output: Path | str | None = None,
+    settings: Sequence[str] = (),
+    device: DeviceName = "auto",
+    walltime: float | None = None,
+    reporter: Reporter | None = None,
+) -> Ensemble:
+    """Starts or continues the run of a YAML file or a mapping, and returns its results. Collective over the job.
+
+    Raises `Stopped`, after a checkpoint, on SIGINT, SIGTERM or SIGUSR1, or before `walltime` seconds are over.
+    """
+    ranks, stopper = world(), Stopper(walltime)
+    with ExitStack() as held:
+        held.enter_context(stopper.listening())
+        resolved = ranks.ask_leader(lambda: load_config(config, settings, output))
+        plan = ranks.ask_leader(lambda: make_plan(resolved, ranks.size))
+        chosen = open_device(device, ranks)
+        with ranks.together():
+            check_memory(plan, ranks.rank, chosen.free_bytes())
+
+        def claim() -> Plan:
+            check_disk(plan)
+            held.enter_context(sole_writer(resolved.output))
+            return make_plan(resolved, ranks.size)  # another job may have written until now
+
+        plan = ranks.ask_leader(claim)
+        provenance = ranks.broadcast(_provenance(chosen))
+        job = Job(
+            resolved.output, plan.seed, resolved.checkpoint_every, chosen, stopper, reporter or Reporter(), provenance
+        )
+        finished = _run_team(plan, ranks, job)
+        ranks.rest_until_all_arrive()
+        whole = resolved.model_copy(update={"seed": plan.seed}).model_dump_json()
+        attributes = {"configuration": whole, "provenance": json.dumps(provenance)}
+        ranks.ask_leader(lambda: publish_ensemble(resolved.output, attributes))
+        if not ranks.minimum(finished):
+            raise Stopped(f"stopped early with a checkpoint in {resolved.output}; run the same command to continue")
+    return Ensemble(resolved.output)

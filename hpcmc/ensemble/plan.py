@@ -1,0 +1,68 @@
+"""All that is decided and checked before a run writes anything."""
+
+import secrets
+import shutil
+from dataclasses import dataclass
+
+from hpcmc.ensemble import budget
+from hpcmc.ensemble.config import RunConfig
+from hpcmc.ensemble.directory import check_continuation, existing_ancestor, stored_progress
+from hpcmc.ensemble.placement import Team, place
+from hpcmc.errors import InputError
+from hpcmc.storage.checkpoint import checkpoints_in
+from hpcmc.storage.formats import open_field
+
+
+@dataclass(frozen=True)
+class Plan:
+    config: RunConfig
+    seed: int
+    teams: list[Team]
+    costs: dict[str, float]  # rough core-seconds that each stream has left
+    disk: dict[str, int]  # bytes that each has yet to write
+
+    def team_of(self, rank: int) -> Team:
+        return next(team for team in self.teams if rank in team.ranks)
+
+
+def gibibytes(size: float) -> str:
+    return f"{size / 2**30:.3g} GiB"
+
+
+def make_plan(config: RunConfig, ranks: int) -> Plan:
+    """Reads the output directory and the headers of start files, and writes nothing."""
+    existing_ancestor(config.output)
+    stored = stored_progress(config)
+    seeds = [progress.configuration["seed"] for name, progress in stored.items() if name in config.streams]
+    seed = next(seed for seed in (config.seed, *seeds, secrets.randbits(53)) if seed is not None)
+    check_continuation(config, seed, stored)
+    costs, disk = {}, {}
+    for name, stream in config.streams.items():
+        done = (stored[name].thermalized, stored[name].samples) if name in stored else (0, 0)
+        costs[name] = budget.cost(stream, *done) + 1e-9 * (name not in stored)
+        disk[name] = budget.disk(stream, done[1], len(checkpoints_in(config.output / name))) if costs[name] else 0
+        if stream.start_file and name not in stored:
+            try:
+                open_field(stream.start_file).expect_lattice(stream.model.lattice)
+            except InputError as error:
+                raise InputError(f"streams.{name}.start: {error}; give hot, cold or a field on this lattice") from error
+    return Plan(config, seed, place(config.streams, costs, ranks), costs, disk)
+
+
+def check_disk(plan: Plan) -> None:
+    needed, free = sum(plan.disk.values()), shutil.disk_usage(existing_ancestor(plan.config.output)).free
+    if needed > free:
+        raise InputError(
+            f"output: checkpoints and stored fields will take {gibibytes(needed)}, but {gibibytes(free)} are free; "
+            "raise `save_every`, lower `samples` or name another output"
+        )
+
+
+def check_memory(plan: Plan, rank: int, free: int) -> None:
+    for name, shape in plan.team_of(rank).shapes.items():
+        needed = budget.memory(plan.config.streams[name], shape)
+        if needed > free:
+            raise InputError(
+                f"model.lattice: stream {name} needs {gibibytes(needed)} of memory on each rank, but "
+                f"{gibibytes(free)} are free; use more nodes, fewer chains or a smaller lattice"
+            )

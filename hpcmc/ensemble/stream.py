@@ -1,0 +1,154 @@
+"""Runs one stream on its ranks: start or resume, sample, measure, store, checkpoint."""
+
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from hpcmc.device import Device
+from hpcmc.ensemble.config import StreamConfig
+from hpcmc.ensemble.directory import described
+from hpcmc.ensemble.placement import Shape
+from hpcmc.ensemble.reporter import Reporter
+from hpcmc.ensemble.stopping import Stopper
+from hpcmc.errors import InputError
+from hpcmc.lattice import Field, Key
+from hpcmc.models import Batch, Model, Record
+from hpcmc.ranks import Ranks
+from hpcmc.schemes import Plain, Scheme
+from hpcmc.storage.checkpoint import Progress, checkpoints_in, read_field, read_progress, write_checkpoint
+from hpcmc.storage.ensemble import field_path
+from hpcmc.storage.formats import open_field, save_field
+from hpcmc.storage.ledger import Ledger
+
+_STUCK_AFTER = 20  # rejections in a row
+
+
+@dataclass(frozen=True)
+class Job:
+    """What the streams of one job share."""
+
+    output: Path
+    seed: int
+    checkpoint_every: float
+    device: Device
+    stopper: Stopper
+    reporter: Reporter
+    provenance: dict[str, Any]
+
+
+class Stream:
+    """Every method is collective over `ranks`. Their leader keeps the records."""
+
+    def __init__(self, name: str, config: StreamConfig, shape: Shape, ranks: Ranks, job: Job) -> None:
+        self.name, self.config, self.ranks, self.job = name, config, ranks, job
+        self.directory = job.output / name
+        self.reporter = job.reporter if ranks.leads else Reporter()
+
+        def build(chains: int, group: Ranks) -> Model:
+            return config.model.build(job.device, chains, group, shape.grid)
+
+        batch = Batch.shared(config.members, ranks, shape.groups, build)
+        key = Key.seeded(job.seed, name, batch.mine)
+        checkpoints = ranks.ask_leader(lambda: checkpoints_in(self.directory))
+        field = batch.model.new_field() if checkpoints else self._start(batch, key)
+        self.scheme: Scheme = Plain(batch, field, config.update.build(), key)
+        self.progress = self._resume(checkpoints) if checkpoints else Progress({}, [])
+        self.progress.configuration = described(config, job.seed)
+        self.progress.constants = config.measure.constants() if config.measure else {}
+        where = {"ranks": ranks.size, "grid": shape.grid, "sample": self.progress.samples}
+        self.progress.provenance.append(job.provenance | where)
+        self.ledger = Ledger(self.directory, self.progress.attributes(), self.progress.segments, self.progress.tail)
+        self._rejections = np.zeros(config.chains, int)
+        self._checkpoint_seconds, self._last_checkpoint = 0.0, time.monotonic()
+        origin = f"continues after sample {self.progress.samples}" if checkpoints else f"starts from {config.start}"
+        layout = f"{ranks.size} rank{'s' * (ranks.size > 1)}, grid {'x'.join(map(str, shape.grid))}"
+        self.reporter.note(name, f"{origin} ({job.device.description}; {layout})")
+        if not checkpoints:  # fixes the seed, and shows at once whether the disk takes it
+            self._checkpoint()
+
+    def _start(self, batch: Batch, key: Key) -> Field:
+        if self.config.start_file:
+            return open_field(self.config.start_file).load(batch.model)
+        return (batch.model.hot if self.config.start == "hot" else batch.model.cold)(key.at("start"))
+
+    def _resume(self, checkpoints: list[Path]) -> Progress:
+        """From the newest checkpoint that is sound. A damaged one is set aside."""
+        path, *older = checkpoints
+        try:
+            progress = self.ranks.ask_leader(lambda: read_progress(path))
+            for name, field in self.scheme.fields.items():
+                read_field(path, self.scheme.batch, name, field)
+        except InputError as error:
+            if not older:
+                raise
+            self.reporter.note(self.name, f"{error}; going back to the previous checkpoint")
+            progress = self._resume(older)
+            self.ranks.ask_leader(lambda: path.replace(path.with_suffix(".damaged")))
+        self.scheme.state.update(progress.state)
+        return progress
+
+    def _checkpoint(self) -> None:
+        began, progress = time.monotonic(), self.progress
+        progress.segments, progress.tail, progress.state = self.ledger.segments, self.ledger.tail(), self.scheme.state
+        write_checkpoint(self.directory, self.scheme.batch, self.scheme.fields, progress)
+        self._last_checkpoint = time.monotonic()
+        self._checkpoint_seconds = self._last_checkpoint - began
+
+    @property
+    def finished(self) -> bool:
+        return self.progress.thermalized >= self.config.thermalize and self.progress.samples >= self.config.samples
+
+    def run(self) -> bool:
+        """Goes on until the stream is finished, which it returns, or until it must stop."""
+        longest_step = 0.0
+        while not self.finished:
+            began = time.monotonic()
+            if self.progress.thermalized < self.config.thermalize:
+                self._thermalize()
+            else:
+                self._sample()
+                self.progress.seconds += time.monotonic() - began
+            now = time.monotonic()
+            longest_step = max(longest_step, now - began)
+            stop = self.job.stopper.due(reserve=2 * (longest_step + self._checkpoint_seconds))
+            save = now - self._last_checkpoint >= self.job.checkpoint_every
+            stop, save = self.ranks.sum(np.array([stop, save], int))
+            if stop or save or self.finished:
+                self._checkpoint()
+            if stop:
+                break
+        state = "finished" if self.finished else "stopped with a checkpoint"
+        self.reporter.note(self.name, f"{state} after sample {self.progress.samples}")
+        return self.finished
+
+    def _thermalize(self) -> None:
+        self.scheme.thermalize(self.progress.thermalized)
+        self.progress.thermalized += 1
+        self.reporter.advance(self.name, "thermalize", self.progress.thermalized, self.config.thermalize, {})
+
+    def _sample(self) -> None:
+        config, number = self.config, self.progress.samples + 1
+        tables = self.scheme.sample(number)
+        if config.measure and number % config.measure.every == 0:
+            batch, field = self.scheme.target()
+            tables["measurements"] = batch.collect(config.measure(batch.model, field)) | {"sample": np.array(number)}
+        if config.save_every and number % config.save_every == 0:
+            batch, field = self.scheme.target()
+            for local, chain in enumerate(batch.mine):
+                attributes = self.progress.attributes() | {"stream": self.name, "chain": chain, "sample": number}
+                save_field(field_path(self.directory, chain, number), batch.model, field, local, attributes)
+        if self.ranks.leads:
+            self.ledger.append(tables)
+        self.progress.samples = number
+        self._watch_acceptance(tables["history"])
+        self.reporter.advance(self.name, "sample", number, config.samples, tables["history"])
+
+    def _watch_acceptance(self, history: Record) -> None:
+        if "accepted" in history:
+            self._rejections = np.where(history["accepted"], 0, self._rejections + 1)
+            if self._rejections.max() == _STUCK_AFTER:
+                advice = "it needs more `steps`, or a longer `thermalize`"
+                self.reporter.note(self.name, f"a chain has rejected {_STUCK_AFTER} trajectories in a row: {advice}")

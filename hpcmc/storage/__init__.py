@@ -1,0 +1,1 @@
+"""Files: HDF5 fields, checkpoints and records, and the formats of other codes."""

@@ -1,0 +1,86 @@
+"""HDF5 files that carry their kind and format version, and that appear whole or not at all."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import h5py
+
+from hpcmc.errors import HpcmcError, InputError
+
+FORMAT_VERSION = 1
+
+
+def _reason(error: Exception) -> str:
+    """HDF5's messages bury the system's own."""
+    return os.strerror(error.errno) if isinstance(error, OSError) and error.errno else str(error)
+
+
+@contextmanager
+def writing_to(path: Path) -> Iterator[None]:
+    """Names the file in any failure to write it."""
+    try:
+        yield
+    except (OSError, RuntimeError) as error:
+        raise HpcmcError(f"cannot write {path}: {_reason(error)}") from error
+
+
+@contextmanager
+def reading_from(path: Path) -> Iterator[None]:
+    """Names the file in any failure to read it."""
+    try:
+        yield
+    except (FileNotFoundError, PermissionError, IsADirectoryError, NotADirectoryError) as error:
+        raise InputError(f"cannot read {path}: {_reason(error)}") from error
+    except (OSError, KeyError, RuntimeError, ValueError) as error:
+        raise InputError(f"{path} is damaged: {_reason(error)}") from error
+
+
+def unfinished(path: Path) -> Path:
+    """Where `path` is written before it is published."""
+    return path.with_name(f".{path.name}.tmp")
+
+
+def create(path: Path, kind: str) -> h5py.File:
+    """A new file in HDF5's 1.8 format, which checksums its metadata. Locks fail on some parallel file systems."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    file = h5py.File(path, "w", libver=("v108", "v108"), locking=False)
+    file.attrs.update(format=f"hpcmc {kind}", format_version=FORMAT_VERSION)
+    return file
+
+
+def open_to_read(path: Path) -> h5py.File:
+    file = h5py.File(path, "r", locking=False)
+    version = file.attrs.get("format_version", FORMAT_VERSION)
+    if str(file.attrs.get("format")).startswith("hpcmc") and version > FORMAT_VERSION:
+        raise HpcmcError(
+            f"{path} has format version {version}, and this hpcmc reads up to {FORMAT_VERSION}: upgrade it"
+        )
+    return file
+
+
+def flush_to_disk(path: Path) -> None:
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+def publish(path: Path, keep_old_as: Path | None = None) -> None:
+    """Puts `unfinished(path)` in its place, durably."""
+    flush_to_disk(unfinished(path))
+    if keep_old_as and path.exists():
+        path.replace(keep_old_as)
+    unfinished(path).replace(path)
+    flush_to_disk(path.parent)
+
+
+@contextmanager
+def published(path: Path, kind: str) -> Iterator[h5py.File]:
+    """A file for one process to fill."""
+    with writing_to(path):
+        with create(unfinished(path), kind) as file:
+            yield file
+        publish(path)

@@ -1,0 +1,60 @@
+"""Our own field files: complex datasets of shape (t, ..., x, components)."""
+
+from collections.abc import Mapping
+from functools import partial
+from pathlib import Path
+
+import h5py
+
+from hpcmc.errors import InputError
+from hpcmc.lattice import Field
+from hpcmc.lattice.pieces import Region, regions
+from hpcmc.models import Model
+from hpcmc.models.base import Arrays
+from hpcmc.storage.files import open_to_read
+from hpcmc.storage.formats.base import FieldFile
+from hpcmc.storage.parallel import Piece, checksum, write_in_parallel
+
+
+class Hdf5File(FieldFile):
+    """Only the datasets are required, so a file written with plain h5py will do."""
+
+    format = "HDF5"
+
+    def __init__(self, path: Path) -> None:
+        super().__init__(path)
+        with open_to_read(path) as file:
+            links = file["links"] if "links" in file else None  # noqa: SIM401 (`get` would hide a damaged header)
+            if not isinstance(links, h5py.Dataset) or links.shape[4:] != (4, 3, 3) or links.dtype.kind != "c":
+                raise InputError(
+                    f"{path} holds no field: it needs a complex dataset /links of shape (t, z, y, x, 4, 3, 3)"
+                )
+            self.extents = links.shape[3::-1]
+            self.open_boundaries = file.attrs.get("boundary") == "open"
+            self.checksums = {n: int(file[n].attrs["checksum"]) for n in self.datasets if "checksum" in file[n].attrs}
+
+    @staticmethod
+    def recognises(head: bytes) -> bool:
+        return head.startswith(b"\x89HDF\r\n\x1a\n")
+
+    def read(self, region: Region) -> tuple[Arrays, dict[str, int]]:
+        with open_to_read(self.path) as file:
+            arrays = {name: file[name][region] for name in self.datasets}
+        return arrays, {name: checksum(arrays[name], region, self.extents[::-1]) for name in self.checksums}
+
+
+def save_field(
+    path: Path | str, model: Model, field: Field, chain: int = 0, attributes: Mapping[str, object] | None = None
+) -> None:
+    """Writes one chain of `field`. Collective over its lattice's ranks."""
+    lattice = model.lattice
+
+    def piece(region: Region) -> Piece:
+        return region, model.export_region(field, chain, region)
+
+    def describe(file: h5py.File) -> None:
+        file.attrs.update(model=model.kind, boundary="open" if model.seam.open else "periodic", **(attributes or {}))
+
+    shapes = {name: (*lattice.extents[::-1], *site) for name, site in model.datasets.items()}
+    pieces = [partial(piece, region) for region in regions(lattice.block)]
+    write_in_parallel(Path(path), "field", lattice.ranks, shapes, pieces, describe)

@@ -1,0 +1,128 @@
+"""Writes big datasets from all ranks at once, piece by piece. Nothing is gathered.
+
+The leader lays the file out alone. The ranks then fill it through h5py's `mpio` driver if h5py has one,
+and otherwise by MPI-IO, straight into each dataset's place.
+"""
+
+import math
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from pathlib import Path
+
+import h5py
+import numpy as np
+
+from hpcmc.lattice.pieces import Region, shape_of
+from hpcmc.ranks import Ranks, mpi
+from hpcmc.storage.files import create, publish, unfinished, writing_to
+
+Shape = tuple[int, ...]
+Piece = tuple[Region, Mapping[str, np.ndarray]]  # leading axes of some datasets, and the values there
+Put = Callable[[str, Region, np.ndarray], None]
+
+
+def checksum(values: np.ndarray, region: Region, shape: Shape) -> int:
+    """A region's share of its dataset's checksum; the shares add modulo 2^64.
+
+    Word k of site n, both counted from 0 in the file's order, is multiplied by (2n + 1)(2k + 1).
+    """
+    sites = np.ravel_multi_index(tuple(np.ogrid[region]), shape[: len(region)]).ravel().astype(np.uint64)
+    words = np.ascontiguousarray(values, complex).view(np.uint64).reshape(len(sites), -1)
+    per_site = np.einsum("nk,k->n", words, np.arange(1, 2 * words.shape[1], 2, dtype=np.uint64))
+    return int((per_site * (2 * sites + 1)).sum())
+
+
+def total_checksums(ranks: Ranks, shares: Mapping[str, int]) -> dict[str, int]:
+    """Collective."""
+    totals = ranks.sum(np.array([share % 2**64 for share in shares.values()], np.uint64))
+    return dict(zip(shares, totals.tolist(), strict=True))
+
+
+@contextmanager
+def _alone(path: Path) -> Iterator[Put]:
+    with h5py.File(path, "r+", locking=False) as file:
+        yield lambda name, region, values: file[name].__setitem__(region, values)
+
+
+@contextmanager
+def _through_mpio(path: Path, ranks: Ranks) -> Iterator[Put]:
+    file = h5py.File(path, "r+", driver="mpio", comm=ranks.comm)
+
+    def put(name: str, region: Region, values: np.ndarray) -> None:
+        dataset = file[name]
+        with dataset.collective:
+            dataset[region] = values
+
+    yield put
+    file.close()  # collective, so not after a failure
+
+
+@contextmanager
+def _through_mpi_io(path: Path, ranks: Ranks, shapes: Mapping[str, Shape], offsets: Mapping[str, int]) -> Iterator[Put]:
+    # The prefix-free name: ROMIO reads whatever precedes a colon as the name of a file system.
+    file = mpi().File.Open(ranks.comm, f"ufs:{path}" if ":" in str(path) else str(path), mpi().MODE_WRONLY)
+
+    def put(name: str, region: Region, values: np.ndarray) -> None:
+        shape, axes = shapes[name], len(region)
+        site = mpi().DOUBLE.Create_contiguous(2 * math.prod(shape[axes:])).Commit()
+        view = site.Create_subarray(shape[:axes], shape_of(region), [cut.start for cut in region]).Commit()
+        file.Set_view(offsets[name], site, view)
+        file.Write_all([values, math.prod(shape_of(region)), site])
+        view.Free()
+        site.Free()
+
+    yield put
+    file.Sync()
+    file.Close()
+
+
+def write_in_parallel(
+    path: Path,
+    kind: str,
+    ranks: Ranks,
+    shapes: Mapping[str, Shape],
+    pieces: Sequence[Callable[[], Piece]],
+    describe: Callable[[h5py.File], None],
+    keep_old_as: Path | None = None,
+) -> None:
+    """Publishes a file of complex datasets, to which the leader adds what it likes with `describe`. Collective.
+
+    Every piece holds a region of each dataset.
+    """
+    draft = unfinished(path)
+
+    def lay_out() -> dict[str, int]:
+        with writing_to(path), create(draft, kind) as file:
+            describe(file)
+            offsets = {}
+            for name, shape in shapes.items():
+                plist = h5py.h5p.create(h5py.h5p.DATASET_CREATE)
+                plist.set_alloc_time(h5py.h5d.ALLOC_TIME_EARLY)
+                offsets[name] = file.create_dataset(name, shape, complex, dcpl=plist, fill_time="never").id.get_offset()
+            return offsets
+
+    def finish() -> None:
+        with writing_to(path):
+            with h5py.File(draft, "r+", libver=("v108", "v108"), locking=False) as file:
+                for name, total in totals.items():
+                    file[name].attrs["checksum"] = np.uint64(total)
+            publish(path, keep_old_as)
+
+    offsets = ranks.ask_leader(lay_out)
+    route: AbstractContextManager[Put]
+    if ranks.size == 1:
+        route = _alone(draft)
+    elif h5py.get_config().mpi:
+        route = _through_mpio(draft, ranks)
+    else:
+        route = _through_mpi_io(draft, ranks, shapes, offsets)
+    rounds = -ranks.minimum(-len(pieces))
+    shares = dict.fromkeys(shapes, 0)
+    with writing_to(path), route as put:
+        for number in range(rounds):  # writes are collective: a rank with fewer pieces repeats its last
+            region, arrays = pieces[min(number, len(pieces) - 1)]()
+            for name, values in arrays.items():
+                put(name, region, values)
+                shares[name] += checksum(values, region, shapes[name]) if number < len(pieces) else 0
+    totals = total_checksums(ranks, shares)
+    ranks.ask_leader(finish)
