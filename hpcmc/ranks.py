@@ -96,8 +96,7 @@ class Ranks:
             failure = error
         first = self.minimum(self.size if failure is None else self.rank)
         if first < self.size:
-            shared = failure if self.size == 1 else self.comm.bcast(failure, root=first)
-            raise failure or shared
+            raise failure if self.size == 1 and failure else self.comm.bcast(failure, root=first)
 
     def ask_leader(self, action: Callable[[], T]) -> T:
         """Runs `action` on the leader alone; every rank gets its result or its `HpcmcError`."""

@@ -24,7 +24,7 @@ def sector_changes(charge: np.ndarray, enough: int = _FEWEST_MOVES) -> int:
 def why_frozen(charge: np.ndarray) -> str | None:
     """A plain statement if this (rows, chains) series of charges cannot support an error."""
     if (changes := sector_changes(charge)) < _FEWEST_MOVES:
-        return f"the charge is frozen or barely moves: it changed sector {changes} times, and an error needs {_FEWEST_MOVES}"
+        return f"the charge is frozen or barely moves: {changes} changes of sector, and an error needs {_FEWEST_MOVES}"
     tau = mean(charge).tau_int
     if tau and len(charge) < 2 * tau * max(2, _FEWEST_INDEPENDENT / charge.shape[1]):
         return "the charge barely moves: the chains are not much longer than its autocorrelation time"

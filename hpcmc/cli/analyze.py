@@ -13,7 +13,8 @@ from hpcmc.cli.options import Json
 from hpcmc.cli.tables import print_table
 
 if TYPE_CHECKING:
-    from hpcmc.analysis.summary import Estimate, Results
+    from hpcmc.analysis import Estimate
+    from hpcmc.analysis.summary import Results
 
 
 def _as_json(quantity: "Estimate | list[Estimate]") -> dict[str, Any]:
@@ -25,11 +26,12 @@ def _as_json(quantity: "Estimate | list[Estimate]") -> dict[str, Any]:
 
 
 def with_error(value: float | None, error: float | None) -> str:
-    """0.59426(8) and the like: two digits of the error."""
+    """0.594261(84) and the like: two digits of the error."""
     if value is None or not error:
         return "-" if value is None else f"{value:.6g}"
     decimals = max(0, 1 - math.floor(math.log10(error)))
-    return f"{value:.{decimals}f}({round(error * 10**decimals)})"
+    digits = f"{error:.1f}" if decimals == 1 else round(error * 10**decimals)
+    return f"{value:.{decimals}f}({digits})"
 
 
 def _rows(results: "Results") -> Iterator[list[str]]:

@@ -60,7 +60,7 @@ def stored_progress(config: RunConfig) -> dict[str, Progress]:
         leftovers = [path for part in ("fields", "segments") for path in (config.output / name / part).glob("*.h5")]
         if leftovers or name in published:
             raise InputError(
-                f"streams.{name}: {leftovers[0] if leftovers else config.output / ENSEMBLE} holds results of this stream, "
+                f"streams.{name}: {leftovers[0] if leftovers else config.output / ENSEMBLE} holds its results, "
                 "but it has no checkpoint to continue from; rename the stream or name another output"
             )
     for progress in found.values():

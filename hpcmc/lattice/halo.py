@@ -70,7 +70,8 @@ def routes(layout: Layout, pattern: Pattern) -> tuple[Routes, Routes]:
     block = layout.decomposition
     chains = layout.chain_cells(np.arange(layout.chains))
     starts = np.array([part.start for part in pattern.parts]) * layout.block * layout.lanes
-    sends, receives = defaultdict(list), defaultdict(list)
+    sends: dict[int, list[np.ndarray]] = defaultdict(list)
+    receives: dict[int, list[np.ndarray]] = defaultdict(list)
     for region in _ghost_regions(layout, pattern.reach):
         steps = [strip.step for strip in region]
         wanted = _mesh([strip.coordinate for strip in region])

@@ -42,7 +42,8 @@ class Progress:
         return {"configuration": json.dumps(self.configuration), "provenance": json.dumps(self.provenance)}
 
 
-_COUNTERS, _GROUPS = ("thermalized", "samples", "seconds", "segments"), ("tail", "constants", "state")
+_COUNTERS = np.dtype([("thermalized", int), ("samples", int), ("seconds", float), ("segments", int)])
+_GROUPS = ("tail", "constants", "state")
 
 
 def checkpoints_in(directory: Path) -> list[Path]:
@@ -52,12 +53,9 @@ def checkpoints_in(directory: Path) -> list[Path]:
 
 def read_progress(path: Path) -> Progress:
     with reading_from(path), open_to_read(path) as file:
-        return Progress(
-            json.loads(file.attrs["configuration"]),
-            json.loads(file.attrs["provenance"]),
-            **{name: file["counters"][name].item() for name in _COUNTERS},
-            **{name: read_columns(file[name]) for name in _GROUPS},
-        )
+        parts: dict[str, Any] = {name: read_columns(file[name]) for name in _GROUPS}
+        parts |= {name: file["counters"][name].item() for name in _COUNTERS.names or ()}
+        return Progress(json.loads(file.attrs["configuration"]), json.loads(file.attrs["provenance"]), **parts)
 
 
 def latest_progress(directory: Path) -> Progress:
@@ -92,7 +90,7 @@ def write_checkpoint(directory: Path, batch: Batch, fields: Mapping[str, Field],
 
     def describe(file: h5py.File) -> None:
         file.attrs.update(progress.attributes())
-        counters = np.rec.fromrecords([tuple(getattr(progress, name) for name in _COUNTERS)], names=_COUNTERS)
+        counters = np.array([tuple(getattr(progress, name) for name in _COUNTERS.names or ())], _COUNTERS)
         write_columns(file, {"counters": counters})
         for name in _GROUPS:
             write_columns(file.create_group(name), getattr(progress, name))

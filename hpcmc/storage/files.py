@@ -50,14 +50,14 @@ def create(path: Path, kind: str) -> h5py.File:
     return file
 
 
-def open_to_read(path: Path) -> h5py.File:
-    file = h5py.File(path, "r", locking=False)
-    version = file.attrs.get("format_version", FORMAT_VERSION)
-    if str(file.attrs.get("format")).startswith("hpcmc") and version > FORMAT_VERSION:
-        raise HpcmcError(
-            f"{path} has format version {version}, and this hpcmc reads up to {FORMAT_VERSION}: upgrade it"
-        )
-    return file
+@contextmanager
+def open_to_read(path: Path) -> Iterator[h5py.File]:
+    """Through a Python file, so that HDF5 takes no lock and does not mind how the caller has it open."""
+    with path.open("rb") as stream, h5py.File(stream) as file:
+        version = file.attrs.get("format_version", FORMAT_VERSION)
+        if str(file.attrs.get("format")).startswith("hpcmc") and version > FORMAT_VERSION:
+            raise HpcmcError(f"{path} has format version {version}, and this hpcmc reads {FORMAT_VERSION}: upgrade it")
+        yield file
 
 
 def flush_to_disk(path: Path) -> None:

@@ -1,0 +1,71 @@
+import numpy as np
+import pytest
+from scipy.signal import lfilter
+
+from hpcmc.analysis.errors import derived, mean
+from hpcmc.analysis.scales import flow_scale
+from hpcmc.analysis.topology import charge_squared
+
+
+def ar1(rng, tau, rows, chains):
+    """A stationary series of unit variance with this tau_int."""
+    a = (2 * tau - 1) / (2 * tau + 1)
+    noise = rng.normal(size=(rows, chains))
+    noise[0] /= np.sqrt(1 - a * a)
+    return lfilter([np.sqrt(1 - a * a)], [1, -a], noise, axis=0)
+
+
+@pytest.mark.parametrize(("tau", "rows", "chains"), [(0.5, 500, 1), (8, 4000, 1), (8, 500, 4), (8, 30, 32), (3, 4, 40)])
+def test_errors_cover_the_truth_as_often_as_they_should(tau, rows, chains):
+    rng = np.random.default_rng(1)
+    estimates = [mean(ar1(rng, tau, rows, chains)) for _ in range(300)]
+    pulls = np.abs([each.value / each.error for each in estimates])
+    assert np.mean(pulls < 1) == pytest.approx(0.683, abs=0.08)
+    assert np.mean(pulls < 2) == pytest.approx(0.954, abs=0.04)
+
+
+def test_tau_counts_samples_in_a_strided_history_of_any_scale():
+    series = ar1(np.random.default_rng(2), 20, 400_000, 2)
+    assert mean(1e-100 * series[::10], stride=10).tau_int == pytest.approx(20.4, rel=0.06)
+
+
+def test_chains_that_disagree_widen_the_error():
+    series = ar1(np.random.default_rng(3), 0.5, 1000, 4) + np.array([-3, -1, 1, 3])
+    assert mean(series).error > 0.5
+
+
+@pytest.mark.parametrize(
+    "series", [np.ones((100, 2)), np.arange(3.0)[:, None], np.zeros((0, 1)), np.full((20, 1), np.nan)]
+)
+def test_what_cannot_have_an_error_says_why(series):
+    estimate = mean(series)
+    assert estimate.error is None and estimate.note
+
+
+def test_a_derived_quantity_counts_correlations():
+    x, y = ar1(np.random.default_rng(4), 2, 20000, 2).T
+    ratio = derived(lambda m: m[0] / m[1], np.stack([10 + x + 0.1 * y, 10 + x], axis=-1)[:, None])
+    assert ratio.error == pytest.approx(0.01 * np.sqrt(4 / 20000), rel=0.1)
+
+
+@pytest.mark.parametrize("sectors", [[[0]], [[2.5]], [[0], [0], [1], [1]], [[-1, 0, 2, 3] * 10]])
+def test_a_frozen_or_barely_moving_charge_gets_no_error(sectors):
+    charge = np.repeat(sectors, 200, axis=0)
+    estimate = charge_squared(charge + 0.03 * np.random.default_rng(5).normal(size=charge.shape), 1)
+    assert estimate.error is None and estimate.tau_int is None and "frozen" in estimate.note
+
+
+def test_a_moving_charge_gets_an_error():
+    estimate = charge_squared(np.round(2 * ar1(np.random.default_rng(6), 5, 5000, 1)), 1)
+    assert abs(estimate.value - (4 + 1 / 12)) < 3 * estimate.error < 1
+
+
+@pytest.mark.parametrize("times", [np.arange(0, 4.1, 0.25), np.array([0.5, 1, 2, 4])])
+def test_scales_of_a_known_curve_are_within_their_errors(times):
+    """t^2 E = 0.1 t^1.2, which no spline holds exactly."""
+    noise = 1 + 1e-3 * np.random.default_rng(7).normal(size=(400, 1, 1))
+    energy = 0.1 * np.maximum(times, 1e-9) ** -0.8 * noise
+    for name, exact in [("t0", 3 ** (1 / 1.2)), ("w0", 2.5 ** (0.5 / 1.2))]:
+        estimate = flow_scale(name, times, energy, 1)
+        assert abs(estimate.value - exact) < 3 * estimate.error < 0.03 * exact
+    assert flow_scale("t0", times, energy / 10, 1).value is None
