@@ -29,7 +29,7 @@ SU3_WORK = {
     "MD step, Iwasaki": lambda n: hmc(n, "iwasaki"),
     "flow step": lambda n: {"samples": 1, "measure": {"every": 1, "flow": {"times": [0.01 * n], "step": 0.01}}},
     "heat-bath sweep, with its sample's observables": lambda n: {"samples": n, "update": {"overrelaxation": 0}},
-    "over-relaxation sweep": lambda n: {"samples": 1, "update": {"overrelaxation": n}},
+    "over-relaxation sweep": lambda n: {"thermalize": 0, "samples": 1, "update": {"overrelaxation": n}},
     "clover and plaquette E and Q": lambda n: {
         "samples": 1,
         "measure": {"every": 1, "flow": {"times": [1e-15 * k for k in range(n)]}},  # too close for a step between

@@ -11,8 +11,8 @@ from hpcmc.ensemble.config.models import ModelConfig
 from hpcmc.ensemble.config.values import AnyCase, Count, Number, Positive, Section, by_kind
 from hpcmc.updates import HMC, INTEGRATORS, HeatBath
 
-# Steps a unit of time that accept about 85% for Wilson's action at beta = 6 on 8^4.
-_STEPS_ON_8_4 = {"leapfrog": 50, "omf2": 15, "omf4": 4.5}
+# Steps a unit of time that accept 85% or more for Wilson's action at beta = 6 on 8^4.
+_STEPS_ON_8_4 = {"leapfrog": 36, "omf2": 11, "omf4": 3}
 
 
 class HeatBathConfig(Section):
