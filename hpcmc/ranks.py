@@ -13,13 +13,14 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from hpcmc.errors import HpcmcError, InputError
+from hpcmc.errors import HpcmcError, InputError, verdict
 
 T = TypeVar("T")
 
 # Set by launchers only. SLURM_NTASKS is not among them: a batch script's own shell has it too.
 _LAUNCHED_SIZE = ("OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "MV2_COMM_WORLD_SIZE", "SLURM_STEP_NUM_TASKS")
 _LAUNCHED_RANK = ("PMIX_RANK", "PMI_RANK", "PALS_RANKID")
+_PATIENCE = 3.0  # seconds that a failed rank waits for the others to fail too
 
 
 def mpi() -> Any:
@@ -58,10 +59,23 @@ class Ranks:
                 time.sleep(0.002)
         return True
 
-    def abort(self, status: int) -> None:
-        """Ends every process of the job. Not collective."""
-        time.sleep(0.2)  # lets the launcher pass on what was last printed
-        mpi().COMM_WORLD.Abort(status)
+    @contextmanager
+    def all_or_none(self) -> Iterator[None]:
+        """Lets an exception out of the block only if every rank has one. Otherwise it ends the whole job.
+
+        The others would wait for ever for a rank that has left.
+        """
+        failed = self.split(0)  # a channel that nothing else uses
+        try:
+            yield
+        except BaseException as error:
+            if not failed.rest_until_all_arrive(_PATIENCE):
+                status, message = verdict(error)
+                sys.stderr.write(f"{message} (on rank {self.rank})\n")
+                sys.stderr.flush()
+                time.sleep(0.2)  # lets the launcher pass the message on
+                mpi().COMM_WORLD.Abort(status)
+            raise
 
     def broadcast(self, value: T) -> T:
         """The leader's `value`."""
@@ -87,7 +101,7 @@ class Ranks:
     def together(self) -> Iterator[None]:
         """Raises on every rank the first `HpcmcError` that any of them meets in the block.
 
-        The block itself must not communicate.
+        Ranks that communicate within the block must fail together.
         """
         failure = None
         try:

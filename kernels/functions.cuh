@@ -1,4 +1,4 @@
-// The logarithm, sine and cosine of every target: the vendors' differ in the last bit.
+// The elementary functions of every target: the vendors' differ in the last bit.
 #include "complex.cuh"
 
 // For positive, normal x. With x = 2^e m and m near 1, ln m = 2 atanh((m - 1) / (m + 1)).
@@ -25,4 +25,26 @@ INLINE Complex phase(Real turns) {
   Word quadrant = bits_of(rounded);
   Complex z = choose((quadrant & 1) != 0, Complex{-sine, cosine}, Complex{cosine, sine});
   return choose((quadrant & 2) != 0, -z, z);
+}
+
+// For -700 < x < 700.
+INLINE Real exp(Real x) {
+  constexpr double ROUNDER = 0x1.8p52;
+  Real rounded = fma(x, 0x1.71547652b82fep0, ROUNDER), n = rounded - ROUNDER;  // x / ln 2
+  Real r = fma(n, -0x1.abc9e3b39803fp-56, fma(n, -0x1.62e42fefa39efp-1, x)), r2 = r * r;
+  double term = 1. / 6227020800;  // 1/13!
+  Real odd = real(term), even = real(term *= 13);
+  UNROLL for (int k = 12; k > 0; k -= 2) odd = fma(odd, r2, term *= k), even = fma(even, r2, term *= k - 1);
+  return from_bits(bits_of(fma(odd, r, even)) + (bits_of(rounded) << 52));
+}
+
+// The argument, in (-pi, pi]. The angle to the real axis is halved three times before the series.
+INLINE Real arg(Complex z) {
+  Real x = select(z.re < 0., -z.re, z.re), y = select(z.im < 0., -z.im, z.im);
+  Real t = select(y > 0., y / (sqrt(norm2(z)) + x), y);
+  UNROLL for (int halving = 0; halving < 2; halving++) t /= 1. + sqrt(fma(t, t, 1.));
+  Real series = real(8. / 23);
+  UNROLL for (int n = 21; n > 0; n -= 2) series = fma(series, -t * t, 8. / n);
+  Real angle = select(z.re < 0., fma(series, -t, 0x1.921fb54442d18p1), series * t);
+  return select(z.im < 0., -angle, angle);
 }

@@ -1,12 +1,16 @@
 """Means and their errors by the Gamma method (Wolff, hep-lat/0306017), over chains of equal length."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pyerrors
 
 _SHORTEST_CHAIN = 8  # pyerrors needs five samples, and finds no window in so few
+_ENOUGH_CHAINS = 8  # for the scatter of their means to be an error
+_LONG = 100  # in units of the estimated tau_int, which comes out too small in a short run
 
 
 @dataclass(frozen=True)
@@ -17,6 +21,14 @@ class Estimate:
     error: float | None = None
     tau_int: float | None = None
     note: str | None = None
+
+    def scaled(self, factor: float) -> Estimate:
+        value, error = self.value, self.error
+        return replace(self, value=value and value * factor, error=error and error * abs(factor))
+
+    def distrusted(self, reason: str | None) -> Estimate:
+        """Without its error, if there is a reason."""
+        return Estimate(self.value, note=reason) if reason and self.value is not None else self
 
 
 def observable(series: np.ndarray, name: str = "stream") -> pyerrors.Obs:
@@ -41,34 +53,62 @@ def mean(series: np.ndarray, stride: int = 1) -> Estimate:
     if not np.isfinite(series).all():
         return Estimate(None, note="some samples are not finite")
     value, (rows, chains) = float(series.mean()), series.shape
-    if rows < _SHORTEST_CHAIN and chains < _SHORTEST_CHAIN:
+    if rows < _SHORTEST_CHAIN and chains < _ENOUGH_CHAINS:
         return Estimate(value, note="too few samples for an error")
     if np.ptp(series) == 0:
         return Estimate(value, note="it never changed, so its error is unknown")
+    scatter = float(series.mean(axis=0).std(ddof=1) / np.sqrt(chains)) if chains >= _ENOUGH_CHAINS else None
     if rows < _SHORTEST_CHAIN:
-        return Estimate(value, float(series.mean(axis=0).std(ddof=1) / np.sqrt(chains)))
-    scale = series.std()  # pyerrors takes a tiny variance for none
+        return Estimate(value, scatter)
+    scale = np.ptp(series)  # pyerrors takes a tiny variance for none
     result = observable((series - value) / scale)
     result.gamma_method(S=2.0, tau_exp=0.0, N_sigma=1.0)
     error, tau = float(result.dvalue * scale), float(result.e_tauint["stream"])
-    if rows < 20 * tau:  # no window is trustworthy in chains this short, but their means are independent
-        if chains >= _SHORTEST_CHAIN:
-            error = max(error, float(series.mean(axis=0).std(ddof=1) / np.sqrt(chains)))
-        elif rows * chains < 20 * tau:
-            return Estimate(value, error, tau * stride, "the run is shorter than 20 tau_int, so the error is rough")
-    return Estimate(value, error, tau * stride)
+    if scatter is not None:  # no window is trustworthy in short chains, but their means are independent
+        return Estimate(value, max(error, scatter) if rows < 20 * tau else error, tau * stride)
+    rough = rows * chains < _LONG * tau or rows < _LONG / 4 * tau
+    return Estimate(
+        value, error, tau * stride, "the run is short beside tau_int, so the error is rough" if rough else None
+    )
 
 
-def derived(function: Callable[[np.ndarray], float], series: np.ndarray, stride: int = 1) -> Estimate:
-    """A function of the means of a (rows, chains, k) series, with the error of its linearisation."""
-    if series.size == 0:
-        return Estimate(None, note="no samples")
-    means, spreads = series.mean(axis=(0, 1)), series.std(axis=(0, 1)) / np.sqrt(series[..., 0].size)
-    value, gradient = function(means), np.zeros(len(means))
-    for index in np.flatnonzero(spreads):
-        shift = np.eye(len(means))[index] * 1e-2 * spreads[index]
-        gradient[index] = (function(means + shift) - function(means - shift)) / (2 * shift[index])
-    if not np.isfinite(value):
-        return Estimate(None, note="it is not defined at these means")
-    linear = mean((series - means) @ gradient, stride)
-    return Estimate(float(value), linear.error, linear.tau_int, linear.note)
+@dataclass(frozen=True)
+class Averager:
+    """Averages over rows that come every `stride` samples.
+
+    `weights` has the shape (rows, chains) and the mean 1. `doubt` is a reason to give no errors.
+    """
+
+    stride: int = 1
+    weights: np.ndarray | None = None
+    doubt: str | None = None
+
+    def means(self, series: np.ndarray) -> np.ndarray:
+        """Of a (rows, chains, k) series."""
+        return (series if self.weights is None else series * self.weights[..., None]).mean(axis=(0, 1))
+
+    def _estimate(self, value: float, fluctuations: np.ndarray) -> Estimate:
+        """A weighted mean is a ratio of two means, whose fluctuations are w (O - <O>)."""
+        spread = mean(fluctuations if self.weights is None else fluctuations * self.weights, self.stride)
+        return spread if spread.value is None else replace(spread, value=float(value)).distrusted(self.doubt)
+
+    def mean(self, series: np.ndarray) -> Estimate:
+        """Of a (rows, chains) series."""
+        if self.weights is None or series.size == 0 or np.ptp(series) == 0:
+            return mean(series, self.stride).distrusted(self.doubt)
+        (value,) = self.means(series[..., None])
+        return self._estimate(value, series - value)
+
+    def derived(self, function: Callable[[np.ndarray], float], series: np.ndarray) -> Estimate:
+        """A function of the means of a (rows, chains, k) series, with the error of its linearisation."""
+        if series.size == 0:
+            return Estimate(None, note="no samples")
+        means, spreads = self.means(series), series.std(axis=(0, 1)) / np.sqrt(series[..., 0].size)
+        with np.errstate(all="ignore"):
+            value, gradient = function(means), np.zeros(len(means))
+            for index in np.flatnonzero(spreads):
+                shift = np.eye(len(means))[index] * 1e-2 * spreads[index]
+                gradient[index] = (function(means + shift) - function(means - shift)) / (2 * shift[index])
+        if not np.isfinite([value, *gradient]).all():
+            return Estimate(None, note="it is not defined at these means")
+        return self._estimate(value, (series - means) @ gradient)

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.interpolate import make_interp_spline
 from scipy.optimize import brentq
 
-from hpcmc.analysis.errors import Estimate, derived
+from hpcmc.analysis.errors import Averager, Estimate
 
 _LEVEL = 0.3
 _FEWEST_TIMES = 4
@@ -28,7 +28,7 @@ def _scale(name: str, times: np.ndarray, degree: int, energy: np.ndarray) -> flo
     return float(time if name == "t0" else np.sqrt(time))
 
 
-def flow_scale(name: str, times: np.ndarray, energy: np.ndarray, stride: int) -> Estimate:
+def flow_scale(name: str, times: np.ndarray, energy: np.ndarray, average: Averager) -> Estimate:
     """`t0` or `w0` from a (rows, chains, times) series of E.
 
     The error includes that of interpolation, taken as the difference between a cubic and a quadratic spline.
@@ -36,12 +36,12 @@ def flow_scale(name: str, times: np.ndarray, energy: np.ndarray, stride: int) ->
     times, energy = times[times > 0], energy[..., times > 0]
     if len(times) < _FEWEST_TIMES:
         return Estimate(None, note=f"it needs at least {_FEWEST_TIMES} flow times above 0")
-    estimate = derived(partial(_scale, name, times, 3), energy, stride)
+    estimate = average.derived(partial(_scale, name, times, 3), energy)
     if estimate.value is None:
         return replace(estimate, note="the flow times do not enclose it" if energy.size else estimate.note)
     if estimate.error is None:
         return estimate
-    interpolation = abs(_scale(name, times, 2, energy.mean(axis=(0, 1))) - estimate.value)
+    interpolation = abs(_scale(name, times, 2, average.means(energy)) - estimate.value)
     if not np.isfinite(interpolation):
         return replace(estimate, error=None, note="it lies at the edge of the flow times")
     note = "its error is mostly that of interpolation: list more flow times" if interpolation > estimate.error else None

@@ -1,44 +1,39 @@
-"""Moments of the topological charge, which get an error only if the charge really moves."""
+"""Whether a topological charge really moves. If it does not, its moments get no error."""
 
-from dataclasses import replace
+from collections.abc import Iterable
 
 import numpy as np
 
-from hpcmc.analysis.errors import Estimate, mean
+from hpcmc.analysis.errors import mean
 
 _FEWEST_MOVES = 20
 _FEWEST_INDEPENDENT = 10
-_A_MOVE = 0.6  # a flowed charge is only roughly an integer, so its rounded value would flicker
+_A_MOVE = 0.75  # from a sector's integer: a flowed charge is only roughly one, so its rounded value would flicker
 
 
-def sector_changes(charge: np.ndarray, enough: int = _FEWEST_MOVES) -> int:
-    """How often the charge of a (rows, chains) series went to another sector, counted up to `enough`."""
+def sector_changes(histories: Iterable[np.ndarray], enough: int = _FEWEST_MOVES) -> int:
+    """How often the charge of these fields went to another sector, counted up to `enough`."""
     changes = 0
-    for chain in charge.T:
-        start = 0
-        while changes < enough and (away := np.abs(chain[start:] - chain[start]) > _A_MOVE).any():
-            start, changes = start + int(away.argmax()), changes + 1
+    for charge in histories:
+        while len(charge) and changes < enough and (away := np.abs(charge[1:] - np.rint(charge[0])) > _A_MOVE).any():
+            charge, changes = charge[1 + away.argmax() :], changes + 1
     return changes
 
 
-def why_frozen(charge: np.ndarray) -> str | None:
-    """A plain statement if this (rows, chains) series of charges cannot support an error."""
-    if (changes := sector_changes(charge)) < _FEWEST_MOVES:
+def why_frozen(charge: np.ndarray, walkers: np.ndarray | None = None) -> str | None:
+    """A plain statement if a (rows, chains) series of charges cannot support an error.
+
+    `walkers` says which field each charge belongs to. Swapping frozen fields changes no sector.
+    """
+    walkers = np.zeros(charge.shape, int) if walkers is None else walkers
+    histories = (q[who == walker] for q, who in zip(charge.T, walkers.T, strict=True) for walker in np.unique(who))
+    if (changes := sector_changes(histories)) < _FEWEST_MOVES:
         return f"the charge is frozen or barely moves: {changes} changes of sector, and an error needs {_FEWEST_MOVES}"
-    tau = mean(charge).tau_int
-    if tau and len(charge) < 2 * tau * max(2, _FEWEST_INDEPENDENT / charge.shape[1]):
-        return "the charge barely moves: the chains are not much longer than its autocorrelation time"
+    if np.mean((charge - np.rint(charge)) ** 2) > 0.4 * np.mean(charge**2):
+        return "the charge may be frozen: it varies mostly within a sector, so it needs more smoothing"
+    average = mean(charge)
+    if average.tau_int and len(charge) < 2 * average.tau_int * max(2, _FEWEST_INDEPENDENT / charge.shape[1]):
+        return "the charge is nearly frozen: the chains are not much longer than its autocorrelation time"
+    if average.value and average.error and abs(average.value) > 5 * average.error:
+        return f"the charge is frozen in part: its mean is {average.value:.2g}, not 0"
     return None
-
-
-def charge_squared(charge: np.ndarray, stride: int) -> Estimate:
-    """<Q^2>, with <Q> = 0 taken as known."""
-    estimate = mean(charge**2, stride)
-    if estimate.value is not None and (reason := why_frozen(charge)):
-        return replace(estimate, error=None, tau_int=None, note=reason)
-    return estimate
-
-
-def scaled(estimate: Estimate, factor: float) -> Estimate:
-    value, error = (None if number is None else number * factor for number in (estimate.value, estimate.error))
-    return replace(estimate, value=value, error=error)

@@ -4,6 +4,7 @@ import json
 import math
 from collections.abc import Iterator
 from dataclasses import asdict
+from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -29,24 +30,29 @@ def with_error(value: float | None, error: float | None) -> str:
     """0.594261(84) and the like: two digits of the error."""
     if value is None or not error:
         return "-" if value is None else f"{value:.6g}"
+    if abs(value) < 1e-4 and error < 1e-4:
+        power = math.floor(math.log10(max(abs(value), error)))
+        return f"{with_error(value / 10.0**power, error / 10.0**power)}e{power}"
     decimals = max(0, 1 - math.floor(math.log10(error)))
     digits = f"{error:.1f}" if decimals == 1 else round(error * 10**decimals)
     return f"{value:.{decimals}f}({digits})"
 
 
+def _labels(name: str, results: "Results") -> list[str]:
+    """For the entries of a list: the flow times, rungs or pairs of rungs that they belong to."""
+    axis = results["flow_times" if name.startswith("e_") else "ladder"]
+    values = [f"{each.value:.4g}" for each in axis] if isinstance(axis, list) else []
+    if name == "swap_acceptance":
+        return [f"{inner} and {outer}" for inner, outer in pairwise(values)]
+    return [f"t = {value}" for value in values] if name.startswith("e_") else values
+
+
 def _rows(results: "Results") -> Iterator[list[str]]:
-    times = results.get("flow_times")
     for name, quantity in results.items():
-        if quantity is times:
+        if name in ("flow_times", "ladder"):
             continue
-        for index, each in enumerate(quantity if isinstance(quantity, list) else [quantity]):
-            label = name
-            if isinstance(quantity, list):
-                label += (
-                    f" (t = {times[index].value:g})"
-                    if isinstance(times, list) and name.startswith("e_")
-                    else f" [{index}]"
-                )
+        labels = [f"{name} ({label})" for label in _labels(name, results)] if isinstance(quantity, list) else [name]
+        for label, each in zip(labels, quantity if isinstance(quantity, list) else [quantity], strict=True):
             yield [
                 label,
                 with_error(each.value, each.error),

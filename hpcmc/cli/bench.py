@@ -14,17 +14,18 @@ from hpcmc.errors import InputError
 
 
 def _extents(text: str) -> tuple[int, ...]:
-    if not re.fullmatch(r"\d+((x\d+){3})?", text):
-        raise InputError(f"--lattice: write 16 or 16x16x16x32, not {text!r}")
+    if not re.fullmatch(r"\d+(x\d+|(x\d+){3})?", text):
+        raise InputError(f"--lattice: write 16 or 16x16x16x32 for SU(3), or 114x114 for CP^(N-1), not {text!r}")
     extents = tuple(map(int, text.split("x")))
     return extents * 4 if len(extents) == 1 else extents
 
 
 def bench(
     lattice: Annotated[
-        list[str] | None, typer.Option(metavar="XxYxZxT", help="May be repeated. [default: 8 and 16; 32 on a GPU]")
+        list[str] | None, typer.Option(metavar="XxYxZxT", help="May be repeated. Two extents mean CP^(N-1).")
     ] = None,
     chains: Annotated[int, typer.Option(min=1, help="Lattices in the batch.")] = 1,
+    n: Annotated[int, typer.Option("--n", help="N of CP^(N-1).")] = 21,
     seconds: Annotated[float, typer.Option(min=0, help="Time to spend on each line.")] = 0.5,
     device: DeviceOption = "auto",
     as_json: Json = False,
@@ -32,11 +33,16 @@ def bench(
     """Time the kernels on this machine."""
     with whole_job() as ranks:
         from hpcmc.device import open_device
-        from hpcmc.ensemble.benchmark import bench_su3
+        from hpcmc.ensemble import benchmark
 
         chosen = open_device(device, ranks)
-        lattices = [_extents(text) for text in lattice or (["32"] if chosen.asynchronous else ["8", "16"])]
-        timings = [timing for extents in lattices for timing in bench_su3(chosen, ranks, extents, chains, seconds)]
+        lattices = [
+            _extents(text)
+            for text in lattice or (["32", "1200x1200"] if chosen.asynchronous else ["8", "16", "114x114"])
+        ]
+        timings = [
+            timing for extents in lattices for timing in benchmark.bench(chosen, ranks, extents, chains, n, seconds)
+        ]
         if ranks.leads and as_json:
             print(
                 json.dumps({"device": chosen.description, "ranks": ranks.size, "timings": list(map(asdict, timings))})

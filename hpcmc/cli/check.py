@@ -1,17 +1,20 @@
 """`hpcmc check`"""
 
 import math
+import warnings
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from hpcmc.cli.options import Config, Output, Settings
 from hpcmc.cli.tables import print_table
+from hpcmc.errors import InputError
 
 if TYPE_CHECKING:
     from hpcmc.ensemble.config.models import ModelConfig
 
 _R0 = 0.5  # fm
+_LANES = 8  # the widest vectors leave most lanes idle, so a GPU takes no more memory than is shown
 
 
 def _spacing(model: "ModelConfig") -> str:
@@ -31,7 +34,7 @@ def check(
     """Validate a configuration, and show where its streams would run and what they would take."""
     from hpcmc.ensemble import budget
     from hpcmc.ensemble.config import load_config
-    from hpcmc.ensemble.plan import gibibytes, make_plan
+    from hpcmc.ensemble.plan import check_disk, in_units, make_plan
 
     plan = make_plan(load_config(config, settings or (), output), ranks)
     rows = [
@@ -41,8 +44,8 @@ def check(
             f"{turn} of {len(team.shapes)}",
             f"{stream.members} in {shape.groups} group{'s' * (shape.groups > 1)}",
             "x".join(map(str, shape.grid)),
-            gibibytes(budget.memory(stream, shape)),
-            gibibytes(plan.disk[name]),
+            in_units(budget.memory(stream, shape, _LANES)),
+            in_units(plan.disk[name]),
             _spacing(stream.model),
         ]
         for team in plan.teams
@@ -51,3 +54,7 @@ def check(
     ]
     header = ["stream", "ranks", "turn", "lattices", "grid", "memory a rank", "disk", "spacing"]
     print_table(f"{config} is valid; its output is {plan.config.output}", header, rows)
+    try:
+        check_disk(plan)
+    except InputError as error:
+        warnings.warn(f"here the run would be refused: {error}", stacklevel=1)

@@ -10,23 +10,28 @@ from hpcmc.cli.exits import whole_job
 from hpcmc.cli.options import DeviceOption, Json
 from hpcmc.cli.tables import print_table
 
-_COLUMNS = ("t", "plaquette", "e_plaquette", "e_clover", "q")
+
+def _numbers(values: dict[str, Any]) -> str:
+    return ", ".join(f"{name} {value:.12f}" for name, value in values.items() if isinstance(value, float))
 
 
 def _print(result: dict[str, Any]) -> None:
-    title = (
-        f"{result['file']}: {'x'.join(map(str, result['lattice']))}, {result['boundary']}\n"
-        f"plaquette {result['plaquette']:.12f}, rectangle {result['rectangle']:.12f}"
-    )
-    if result["polyakov"]:
-        title += f", Polyakov loop {complex(*result['polyakov']):.8f}"
-    print_table(title, _COLUMNS, ([f"{row[name]:.10g}" for name in _COLUMNS] for row in result["flow"]))
+    lines = [f"{result['file']}: {'x'.join(map(str, result['lattice']))}, {result['boundary']}", _numbers(result)]
+    if result.get("polyakov"):
+        lines.append(f"Polyakov loop {complex(*result['polyakov']):.8f}")
+    if "cooled" in result:
+        lines.append(f"after cooling: {_numbers(result['cooled'])}")
+    if "work" in result:
+        lines.append("This field ends an evolution: average it only with the weight exp(-work).")
+    columns = [name for name, value in result["flow"][0].items() if isinstance(value, float)]
+    print_table("\n".join(lines), columns, ([f"{row[name]:.10g}" for name in columns] for row in result["flow"]))
 
 
 def measure(
     files: Annotated[list[Path], typer.Argument(help="Fields in HDF5, NERSC or openQCD format.", show_default=False)],
     flow_times: Annotated[str, typer.Option(metavar="T,T,...", help="Ascending flow times.")] = "0,0.5,1",
     flow_step: Annotated[float, typer.Option(metavar="H", help="The longest step of the flow.")] = 0.02,
+    cooling: Annotated[int, typer.Option(min=0, metavar="N", help="Cooling steps, for CP^(N-1).")] = 20,
     device: DeviceOption = "auto",
     as_json: Json = False,
 ) -> None:
@@ -34,7 +39,7 @@ def measure(
     with whole_job() as ranks:
         from hpcmc.ensemble import measuring
 
-        for result in measuring.measure(files, flow_times.replace(",", " ").split(), flow_step, device):
+        for result in measuring.measure(files, flow_times, flow_step, device, cooling):
             if ranks.leads and as_json:
                 print(json.dumps(result), flush=True)
             elif ranks.leads:

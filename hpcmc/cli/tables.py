@@ -16,5 +16,5 @@ def print_table(title: str, header: Sequence[str], rows: Iterable[Sequence[str]]
     console = Console()
     if not console.is_terminal:
         console.width = 200
-    console.print(Text(title, style="bold"))
+    console.print(Text(title, style="bold"), soft_wrap=True)
     console.print(table)

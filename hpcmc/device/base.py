@@ -61,11 +61,10 @@ class Device(ABC):
     def __init__(self) -> None:
         self._families: dict[tuple[object, ...], Family] = {}
 
-    def kernels(self, family: str, scalar: bool = False, **defines: int) -> Family:
-        """The kernels of `kernels/FAMILY.cu`. With `scalar`, a thread owns a single lane of a site."""
-        key = (family, scalar, *sorted(defines.items()))
+    def kernels(self, family: str, lanes: int, block: int, **defines: int) -> Family:
+        """The kernels of `kernels/FAMILY.cu`, for Reals of `lanes` doubles in blocks of `block`."""
+        key = (family, lanes, block, *sorted(defines.items()))
         if key not in self._families:
-            lanes, block = (1, self.lanes * self.block) if scalar else (self.lanes, self.block)
             threads = GPU_THREADS if lanes == 1 else 1
             constants = {name: int(value) for name, value in defines.items()}
             constants.update(LANES=lanes, BLOCK=block, THREADS=threads)

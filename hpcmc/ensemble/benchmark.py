@@ -7,13 +7,17 @@ from dataclasses import dataclass
 from hpcmc.device import Device
 from hpcmc.lattice import Key
 from hpcmc.models import Model
+from hpcmc.models.cpn import CPN
+from hpcmc.models.cpn.observables import cool, correlations
+from hpcmc.models.flow import flow
 from hpcmc.models.su3 import SU3
-from hpcmc.models.su3.flow import clover, flow
+from hpcmc.models.su3.flow import clover
 from hpcmc.ranks import Ranks
 from hpcmc.updates import INTEGRATORS, HeatBath
 from hpcmc.updates.integrators import integrate
 
 _MD_STEPS = 8
+_BETAS = {"wilson": 6.0, "iwasaki": 2.6, "symanzik": 0.7}
 
 
 @dataclass(frozen=True)
@@ -41,7 +45,7 @@ def _best_seconds(model: Model, work: Callable[[], object], seconds: float) -> f
             return best
 
 
-def _su3_work(model: SU3) -> dict[str, tuple[Callable[[], object], int]]:
+def _work(model: Model) -> dict[str, tuple[Callable[[], object], int]]:
     """Each kind of work on a thermalised field, and how many steps one call makes."""
     key, couplings = Key.seeded(0, "bench", range(model.lattice.chains)), model.couplings
     field, keys = model.hot(key), (key.at(number) for number in range(10**9))
@@ -54,16 +58,27 @@ def _su3_work(model: SU3) -> dict[str, tuple[Callable[[], object], int]]:
         "heat-bath sweep": (lambda: model.heatbath(field, couplings, next(keys)), 1),
         "over-relaxation sweep": (lambda: model.overrelax(field, couplings), 1),
     }
-    if not model.c1:
+    if model.action_name != "iwasaki":  # the rest does not depend on the action
         work["flow step"] = (lambda: list(flow(model, field, [0.02], 0.01)), 2)
-        work["clover E and Q"] = (lambda: clover(model, field), 1)
+        if isinstance(model, SU3):
+            work["clover E and Q"] = (lambda: clover(model, field), 1)
+        if isinstance(model, CPN):
+            work["cooling step"] = (lambda: cool(model, field, 5), 5)
+            work["correlator"] = (lambda: correlations(model, field), 1)
     return work
 
 
-def bench_su3(device: Device, ranks: Ranks, extents: Sequence[int], chains: int, seconds: float) -> Iterator[Timing]:
-    """Wall-clock time per link of the whole batch, with every lattice spread over all ranks. Collective."""
-    for action, beta in (("wilson", 6.0), ("iwasaki", 2.6)):
-        model = SU3(extents, beta, device, action, chains=chains, ranks=ranks)
-        for name, (work, steps) in _su3_work(model).items():
-            nanoseconds = 1e9 * _best_seconds(model, work, seconds) / (steps * 4 * model.lattice.volume * chains)
-            yield Timing(f"{name}, {action}", tuple(extents), chains, nanoseconds, "link")
+def bench(
+    device: Device, ranks: Ranks, extents: Sequence[int], chains: int, n: int, seconds: float
+) -> Iterator[Timing]:
+    """Wall-clock time for SU(3) or, on two axes, CP^(n-1), with every lattice spread over all ranks. Collective."""
+    for action in ["wilson", "iwasaki"] if len(extents) == 4 else ["symanzik"]:
+        model: Model
+        if len(extents) == 4:
+            model, label, per = SU3(extents, _BETAS[action], device, action, chains=chains, ranks=ranks), action, "link"
+        else:
+            model, label, per = CPN(n, extents, _BETAS[action], device, chains=chains, ranks=ranks), f"N = {n}", "site"
+        units = model.lattice.volume * chains * (4 if per == "link" else 1)
+        for name, (work, steps) in _work(model).items():
+            nanoseconds = 1e9 * _best_seconds(model, work, seconds) / (steps * units)
+            yield Timing(f"{name}, {label}", tuple(extents), chains, nanoseconds, per)

@@ -4,37 +4,46 @@ import math
 
 from hpcmc.ensemble.config import StreamConfig
 from hpcmc.ensemble.placement import Shape
-from hpcmc.lattice.lattice import DENSITIES
+from hpcmc.lattice import Decomposition
+from hpcmc.lattice.layout import choose_layout
+from hpcmc.lattice.sums import DENSITIES
 
 
 def cost(stream: StreamConfig, thermalized: int = 0, samples: int = 0) -> float:
     """Rough core-seconds from so much progress to the end."""
     samples_left = max(0, stream.samples - samples)
-    sweeps = (stream.thermalize - thermalized + samples_left) * stream.update.sweeps * stream.members
+    updates = stream.thermalize - thermalized + samples_left * stream.scheme.updates_a_sample(stream.model)
+    sweeps = updates * stream.update.sweeps * stream.members
     if stream.measure:
         sweeps += samples_left / stream.measure.every * stream.measure.sweeps * stream.chains
-    return 1e-9 * sweeps * stream.model.sweep_cost * math.prod(stream.model.lattice)
+    return 1e-9 * sweeps * stream.model.traits.sweep_cost * stream.model.volume
 
 
-def memory(stream: StreamConfig, shape: Shape) -> int:
-    """Bytes of fields on the rank that holds most."""
-    model = stream.model
-    sites = math.prod(
-        extent // count + 2 * model.ghost_depth * (count > 1)
-        for extent, count in zip(model.lattice, shape.grid, strict=True)
+def memory(stream: StreamConfig, shape: Shape, lanes: int = 1) -> int:
+    """Bytes of fields on the rank that holds most, on a device with so many lanes. Ghosts and idle lanes count."""
+    traits, block = stream.model.traits, Decomposition(stream.model.lattice, shape.grid)
+    layout = choose_layout(
+        block, traits.ghost_depth, math.ceil(stream.members / shape.groups), lanes, 1, traits.colourings
     )
-    field, momenta, _ = model.site_reals
-    integrates = stream.update.kind != "heatbath" or bool(stream.measure and stream.measure.flow)
-    reals = field + DENSITIES + (2 * field + momenta) * integrates
-    return 8 * reals * sites * math.ceil(stream.members / shape.groups)
-
-
-def field_bytes(stream: StreamConfig) -> int:
-    """One lattice in a file."""
-    return 8 * stream.model.site_reals[2] * math.prod(stream.model.lattice)
+    field, integration = traits.field_reals, 2 * traits.field_reals + traits.momentum_reals
+    measuring = (
+        0 if not stream.measure else integration if stream.measure.flow else field * (stream.model.kind == "cpn")
+    )
+    updating = integration * (stream.update.kind != "heatbath")
+    if stream.scheme.kind == "parallel_tempering":  # translations, and the copies of the targets
+        scratch = max(updating, field * bool(stream.defect)) + (field + measuring) * stream.chains / stream.members
+    else:
+        scratch = max(updating, measuring)
+    return int(
+        8
+        * (stream.fields * field + DENSITIES + 2 * bool(stream.defect) + scratch)
+        * layout.groups
+        * layout.group_stride
+    )
 
 
 def disk(stream: StreamConfig, samples: int = 0, checkpoints: int = 0) -> int:
     """Bytes still to be written, given the samples and checkpoints that exist. Three checkpoints exist at times."""
     stored = max(0, stream.samples // stream.save_every - samples // stream.save_every) if stream.save_every else 0
-    return field_bytes(stream) * ((3 - checkpoints) * stream.members + stored * stream.chains)
+    lattices = (3 - checkpoints) * stream.members * stream.fields + stored * stream.chains
+    return 8 * stream.model.traits.stored_reals * stream.model.volume * lattices

@@ -10,7 +10,8 @@ from typing import Any
 from hpcmc.ensemble.config import RunConfig, StreamConfig
 from hpcmc.errors import InputError
 from hpcmc.storage.checkpoint import Progress, latest_progress
-from hpcmc.storage.ensemble import ENSEMBLE, checkpointed_streams, published_streams
+from hpcmc.storage.ensemble import ENSEMBLE, checkpointed_streams, published_samples
+from hpcmc.storage.ledger import read_segment
 
 _FREE_TO_CHANGE = ("samples", "save_every", "grid")
 
@@ -55,7 +56,7 @@ def stored_progress(config: RunConfig) -> dict[str, Progress]:
     if not config.output.is_dir():
         return {}
     found = {name: latest_progress(config.output / name) for name in checkpointed_streams(config.output)}
-    published = published_streams(config.output)
+    published = published_samples(config.output)
     for name in config.streams.keys() - found.keys():
         leftovers = [path for part in ("fields", "segments") for path in (config.output / name / part).glob("*.h5")]
         if leftovers or name in published:
@@ -66,6 +67,19 @@ def stored_progress(config: RunConfig) -> dict[str, Progress]:
     for progress in found.values():
         progress.tail = {}
     return found
+
+
+def check_segments(directory: Path) -> None:
+    """`ensemble.h5` is made from the segments at the end of a job, which is too late to find one damaged."""
+    for name in checkpointed_streams(directory) if directory.is_dir() else ():
+        try:
+            for number in range(latest_progress(directory / name).segments):
+                read_segment(directory / name, number)
+        except InputError as error:
+            raise InputError(
+                f"{error}; restore it, or move {directory / name} away and go on with a stream of another name "
+                f"({ENSEMBLE} keeps the rows that it has)"
+            ) from error
 
 
 def _differences(old: Any, new: Any, key: str) -> Iterator[str]:

@@ -12,8 +12,10 @@ from pathlib import Path
 import h5py
 
 from hpcmc.device import Device, DeviceName, open_device
-from hpcmc.ensemble.config import ConfigSource, load_config
-from hpcmc.ensemble.directory import sole_writer
+from hpcmc.ensemble.assembly import check_start
+from hpcmc.ensemble.config import ConfigSource, StreamConfig, load_config
+from hpcmc.ensemble.directory import check_segments, sole_writer
+from hpcmc.ensemble.placement import Shape
 from hpcmc.ensemble.plan import Plan, check_disk, check_memory, make_plan
 from hpcmc.ensemble.reporter import Reporter
 from hpcmc.ensemble.stopping import Stopper
@@ -35,16 +37,27 @@ def _provenance(device: Device) -> dict[str, object]:
     }
 
 
+def _turns(plan: Plan, rank: int) -> list[tuple[str, StreamConfig, Shape]]:
+    """This rank's streams that have work left."""
+    return [(n, plan.config.streams[n], shape) for n, shape in plan.team_of(rank).shapes.items() if plan.costs[n]]
+
+
+def _check_starts(plan: Plan, ranks: Ranks, device: Device) -> None:
+    team = ranks.split(plan.team_of(ranks.rank).ranks.start)
+    with ranks.together():
+        for name, config, shape in _turns(plan, ranks.rank):
+            if name in plan.fresh:
+                check_start(name, config, shape, team, device)
+
+
 def _run_team(plan: Plan, ranks: Ranks, job: Job) -> bool:
     """Runs this rank's streams in turn. Are they all finished?"""
-    team = plan.team_of(ranks.rank)
-    own = ranks.split(team.ranks.start)
-    for number, (name, shape) in enumerate(item for item in team.shapes.items() if plan.costs[item[0]]):
-        if number:
-            gc.collect()  # the last stream's fields
-            if own.minimum(not job.stopper.due()) == 0:
-                return False
-        if not Stream(name, plan.config.streams[name], shape, own, job).run():
+    team = ranks.split(plan.team_of(ranks.rank).ranks.start)
+    for number, (name, config, shape) in enumerate(_turns(plan, ranks.rank)):
+        gc.collect()  # the last stream's fields
+        if number and not team.minimum(not job.stopper.due()):
+            return False
+        if not Stream(name, config, shape, team, job).run():
             return False
     return True
 
@@ -54,24 +67,26 @@ def run(
     output: Path | str | None = None,
     settings: Sequence[str] = (),
     device: DeviceName = "auto",
-    walltime: float | None = None,
+    walltime: float | str | None = None,
     reporter: Reporter | None = None,
 ) -> Ensemble:
     """Starts or continues the run of a YAML file or a mapping, and returns its results. Collective over the job.
 
-    Raises `Stopped`, after a checkpoint, on SIGINT, SIGTERM or SIGUSR1, or before `walltime` seconds are over.
+    Raises `Stopped`, after a checkpoint, on SIGINT, SIGTERM or SIGUSR1, or before `walltime` is over.
     """
     ranks, stopper = world(), Stopper(walltime)
-    with ExitStack() as held:
+    with ranks.all_or_none(), ExitStack() as held:
         held.enter_context(stopper.listening())
         resolved = ranks.ask_leader(lambda: load_config(config, settings, output))
         plan = ranks.ask_leader(lambda: make_plan(resolved, ranks.size))
         chosen = open_device(device, ranks)
         with ranks.together():
-            check_memory(plan, ranks.rank, chosen.free_bytes())
+            check_memory(plan, ranks.rank, chosen)
+        _check_starts(plan, ranks, chosen)
 
         def claim() -> Plan:
             check_disk(plan)
+            check_segments(resolved.output)
             held.enter_context(sole_writer(resolved.output))
             return make_plan(resolved, ranks.size)  # another job may have written until now
 

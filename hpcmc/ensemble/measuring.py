@@ -1,5 +1,6 @@
 """Observables of stored fields."""
 
+import os
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from pathlib import Path
@@ -7,56 +8,90 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from hpcmc.device import DeviceName, open_device
+from hpcmc.device import Device, DeviceName, open_device
 from hpcmc.ensemble.config.models import FlowConfig
 from hpcmc.errors import InputError
-from hpcmc.lattice import Seam
+from hpcmc.lattice import Field, Seam
+from hpcmc.models import Record
+from hpcmc.models.cpn import CPN
+from hpcmc.models.cpn import observables as cpn
 from hpcmc.models.su3 import SU3
-from hpcmc.models.su3.flow import measure_flow
-from hpcmc.ranks import world
-from hpcmc.storage.formats import open_field
+from hpcmc.models.su3 import flow as su3
+from hpcmc.ranks import Ranks, world
+from hpcmc.storage.formats import FieldFile, open_field
 
 
-def _flow_config(times: Sequence[float | str], step: float) -> FlowConfig:
+def _flow_config(times: Sequence[float | str] | str, step: float) -> FlowConfig:
     try:
         return FlowConfig.model_validate({"times": times, "step": step})
     except ValidationError as error:
         first = error.errors()[0]
-        raise InputError(f"--flow-{first['loc'][0]}: {first['msg'].removeprefix('Value error, ')}") from error
+        message = first["msg"].removeprefix("Value error, ").replace("Input should", "must")
+        raise InputError(f"--flow-{first['loc'][0]}: {message}") from error
+
+
+def _plain(record: Record, *index: int) -> dict[str, Any]:
+    """The first chain's values as numbers and lists."""
+    return {name: values[(0, *index)].tolist() for name, values in record.items()}
+
+
+def _along(flow: FlowConfig, flowed: Record) -> list[dict[str, Any]]:
+    return [{"t": t} | _plain(flowed, index) for index, t in enumerate(flow.times)]
+
+
+def _of_su3(model: SU3, field: Field, flow: FlowConfig) -> dict[str, Any]:
+    found = _plain(model.observe(field) | {"rectangle": model.rectangle(field)})
+    found["polyakov"] = [found["polyakov"].real, found["polyakov"].imag] if "polyakov" in found else None
+    return found | {"flow": _along(flow, su3.measure_flow(model, field, flow.times, flow.step))}
+
+
+def _of_cpn(model: CPN, field: Field, flow: FlowConfig, cooling: int) -> dict[str, Any]:
+    return {
+        "n": model.n,
+        **_plain(model.observe(field) | model.other_charges(field) | cpn.correlations(model, field)),
+        "cooled": _plain(cpn.measure_cooled(model, field, cooling)),
+        "flow": _along(flow, cpn.measure_flow(model, field, flow.times, flow.step)),
+    }
+
+
+class _Models:
+    """Builds the model of a file, and keeps it for the next file of the same kind."""
+
+    def __init__(self, device: Device, ranks: Ranks) -> None:
+        @lru_cache(1)
+        def build(extents: tuple[int, ...], seam: Seam, z: tuple[int, ...] | None, action: str | None) -> SU3 | CPN:
+            if z:
+                return CPN(z[0], extents, 0.0, device, action or "symanzik", seam, ranks=ranks)
+            return SU3(extents, 0.0, device, seam=seam, ranks=ranks)
+
+        self._build = build
+
+    def of(self, file: FieldFile) -> SU3 | CPN:
+        try:
+            return self._build(file.extents, Seam(file.open_boundaries), file.datasets.get("z"), file.action)
+        except InputError as error:
+            raise InputError(f"{file.path}: {error}") from error
 
 
 def measure(
-    paths: Sequence[Path | str],
-    flow_times: Sequence[float | str] = (0.0, 0.5, 1.0),
+    paths: Sequence[Path | str] | Path | str,
+    flow_times: Sequence[float | str] | str = (0.0, 0.5, 1.0),
     flow_step: float = 0.02,
     device: DeviceName = "auto",
+    cooling: int = 20,
 ) -> Iterator[dict[str, Any]]:
     """Yields the observables of each file in turn, as plain numbers and lists. Collective over the job."""
     flow, ranks = _flow_config(flow_times, flow_step), world()
-    files = ranks.ask_leader(lambda: [open_field(path) for path in paths])
-    chosen = open_device(device, ranks)
-
-    @lru_cache(1)
-    def model_for(extents: tuple[int, ...], open_boundaries: bool) -> SU3:
-        return SU3(extents, 0.0, chosen, seam=Seam(open_boundaries), ranks=ranks)
-
+    listed = [paths] if isinstance(paths, str | os.PathLike) else paths
+    files = ranks.ask_leader(lambda: [open_field(path) for path in listed])
+    models = _Models(open_device(device, ranks), ranks)
     for file in files:
-        try:
-            model = model_for(file.extents, file.open_boundaries)
-        except InputError as error:
-            raise InputError(f"{file.path}: {error}") from error
+        model = models.of(file)
         field = file.load(model)
-        plain = {name: values[0] for name, values in model.observe(field).items()}
-        flowed = measure_flow(model, field, flow.times, flow.step)
         yield {
             "file": str(file.path),
             "lattice": list(file.extents),
             "boundary": "open" if file.open_boundaries else "periodic",
-            "plaquette": float(plain["plaquette"]),
-            "rectangle": float(model.rectangle(field)[0]),
-            "polyakov": [float(plain["polyakov"].real), float(plain["polyakov"].imag)] if "polyakov" in plain else None,
-            "flow": [
-                {"t": t} | {name: values[0, index].tolist() for name, values in flowed.items()}
-                for index, t in enumerate(flow.times)
-            ],
+            **file.labels,
+            **(_of_su3(model, field, flow) if isinstance(model, SU3) else _of_cpn(model, field, flow, cooling)),
         }

@@ -4,6 +4,7 @@ import secrets
 import shutil
 from dataclasses import dataclass
 
+from hpcmc.device import Device
 from hpcmc.ensemble import budget
 from hpcmc.ensemble.config import RunConfig
 from hpcmc.ensemble.directory import check_continuation, existing_ancestor, stored_progress
@@ -19,14 +20,17 @@ class Plan:
     seed: int
     teams: list[Team]
     costs: dict[str, float]  # rough core-seconds that each stream has left
+    fresh: frozenset[str]  # the streams that have no checkpoint yet
     disk: dict[str, int]  # bytes that each has yet to write
 
     def team_of(self, rank: int) -> Team:
         return next(team for team in self.teams if rank in team.ranks)
 
 
-def gibibytes(size: float) -> str:
-    return f"{size / 2**30:.3g} GiB"
+def in_units(size: float) -> str:
+    """A number of bytes."""
+    power = min(max(0, int(size).bit_length() - 1) // 10, 5)
+    return f"{size / 1024**power:.4g} {('B', 'KiB', 'MiB', 'GiB', 'TiB', 'PiB')[power]}"
 
 
 def make_plan(config: RunConfig, ranks: int) -> Plan:
@@ -46,23 +50,26 @@ def make_plan(config: RunConfig, ranks: int) -> Plan:
                 open_field(stream.start_file).expect_lattice(stream.model.lattice)
             except InputError as error:
                 raise InputError(f"streams.{name}.start: {error}; give hot, cold or a field on this lattice") from error
-    return Plan(config, seed, place(config.streams, costs, ranks), costs, disk)
+    return Plan(
+        config, seed, place(config.streams, costs, ranks), costs, frozenset(config.streams.keys() - stored.keys()), disk
+    )
 
 
 def check_disk(plan: Plan) -> None:
     needed, free = sum(plan.disk.values()), shutil.disk_usage(existing_ancestor(plan.config.output)).free
     if needed > free:
         raise InputError(
-            f"output: checkpoints and stored fields will take {gibibytes(needed)}, but {gibibytes(free)} are free; "
+            f"output: checkpoints and stored fields will take {in_units(needed)}, but {in_units(free)} are free; "
             "raise `save_every`, lower `samples` or name another output"
         )
 
 
-def check_memory(plan: Plan, rank: int, free: int) -> None:
+def check_memory(plan: Plan, rank: int, device: Device) -> None:
+    free = device.free_bytes()
     for name, shape in plan.team_of(rank).shapes.items():
-        needed = budget.memory(plan.config.streams[name], shape)
+        needed = budget.memory(plan.config.streams[name], shape, device.lanes)
         if needed > free:
             raise InputError(
-                f"model.lattice: stream {name} needs {gibibytes(needed)} of memory on each rank, but "
-                f"{gibibytes(free)} are free; use more nodes, fewer chains or a smaller lattice"
+                f"model.lattice: stream {name} needs {in_units(needed)} of memory on each rank, but "
+                f"{in_units(free)} are free; use more nodes, fewer chains or a smaller lattice"
             )

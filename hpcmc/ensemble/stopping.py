@@ -1,19 +1,31 @@
 """When to stop early: on a signal, or before the wall time runs out."""
 
 import math
+import re
 import signal
 import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from hpcmc.errors import InputError
+
 _SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGUSR1)
 
 
-class Stopper:
-    """One rank's view. `walltime` counts seconds from now."""
+def in_seconds(walltime: str) -> float:
+    match = re.fullmatch(r"(?:(\d+)-)?(\d+):([0-5]?\d):([0-5]?\d)", walltime.strip())
+    if not match:
+        raise InputError(f"--walltime: write HH:MM:SS or DAYS-HH:MM:SS, not {walltime!r}")
+    days, hours, minutes, seconds = (int(part or 0) for part in match.groups())
+    return ((24 * days + hours) * 60 + minutes) * 60 + seconds
 
-    def __init__(self, walltime: float | None = None) -> None:
+
+class Stopper:
+    """One rank's view. `walltime` counts from now, in seconds or as HH:MM:SS."""
+
+    def __init__(self, walltime: float | str | None = None) -> None:
+        walltime = in_seconds(walltime) if isinstance(walltime, str) else walltime
         # A hundredth is kept back for starting up and for publishing the results.
         self._deadline = math.inf if walltime is None else time.monotonic() + 0.99 * walltime
         self.signalled = False

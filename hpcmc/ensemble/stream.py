@@ -8,19 +8,20 @@ from typing import Any
 import numpy as np
 
 from hpcmc.device import Device
+from hpcmc.ensemble.assembly import assemble
 from hpcmc.ensemble.config import StreamConfig
+from hpcmc.ensemble.config.models import MeasureConfig
 from hpcmc.ensemble.directory import described
 from hpcmc.ensemble.placement import Shape
 from hpcmc.ensemble.reporter import Reporter
 from hpcmc.ensemble.stopping import Stopper
 from hpcmc.errors import InputError
-from hpcmc.lattice import Field, Key
-from hpcmc.models import Batch, Model, Record
+from hpcmc.lattice import Field
+from hpcmc.models import Batch, Record
 from hpcmc.ranks import Ranks
-from hpcmc.schemes import Plain, Scheme
 from hpcmc.storage.checkpoint import Progress, checkpoints_in, read_field, read_progress, write_checkpoint
 from hpcmc.storage.ensemble import field_path
-from hpcmc.storage.formats import open_field, save_field
+from hpcmc.storage.formats import save_field
 from hpcmc.storage.ledger import Ledger
 
 _STUCK_AFTER = 20  # rejections in a row
@@ -46,18 +47,10 @@ class Stream:
         self.name, self.config, self.ranks, self.job = name, config, ranks, job
         self.directory = job.output / name
         self.reporter = job.reporter if ranks.leads else Reporter()
-
-        def build(chains: int, group: Ranks) -> Model:
-            return config.model.build(job.device, chains, group, shape.grid)
-
-        batch = Batch.shared(config.members, ranks, shape.groups, build)
-        key = Key.seeded(job.seed, name, batch.mine)
         checkpoints = ranks.ask_leader(lambda: checkpoints_in(self.directory))
-        field = batch.model.new_field() if checkpoints else self._start(batch, key)
-        self.scheme: Scheme = Plain(batch, field, config.update.build(), key)
+        self.scheme = assemble(name, config, job.seed, shape, ranks, job.device, fresh=not checkpoints)
         self.progress = self._resume(checkpoints) if checkpoints else Progress({}, [])
         self.progress.configuration = described(config, job.seed)
-        self.progress.constants = config.measure.constants() if config.measure else {}
         where = {"ranks": ranks.size, "grid": shape.grid, "sample": self.progress.samples}
         self.progress.provenance.append(job.provenance | where)
         self.ledger = Ledger(self.directory, self.progress.attributes(), self.progress.segments, self.progress.tail)
@@ -68,11 +61,6 @@ class Stream:
         self.reporter.note(name, f"{origin} ({job.device.description}; {layout})")
         if not checkpoints:  # fixes the seed, and shows at once whether the disk takes it
             self._checkpoint()
-
-    def _start(self, batch: Batch, key: Key) -> Field:
-        if self.config.start_file:
-            return open_field(self.config.start_file).load(batch.model)
-        return (batch.model.hot if self.config.start == "hot" else batch.model.cold)(key.at("start"))
 
     def _resume(self, checkpoints: list[Path]) -> Progress:
         """From the newest checkpoint that is sound. A damaged one is set aside."""
@@ -93,6 +81,7 @@ class Stream:
     def _checkpoint(self) -> None:
         began, progress = time.monotonic(), self.progress
         progress.segments, progress.tail, progress.state = self.ledger.segments, self.ledger.tail(), self.scheme.state
+        progress.constants = self.scheme.constants() | (self.config.measure.constants() if self.config.measure else {})
         write_checkpoint(self.directory, self.scheme.batch, self.scheme.fields, progress)
         self._last_checkpoint = time.monotonic()
         self._checkpoint_seconds = self._last_checkpoint - began
@@ -129,17 +118,29 @@ class Stream:
         self.progress.thermalized += 1
         self.reporter.advance(self.name, "thermalize", self.progress.thermalized, self.config.thermalize, {})
 
+    def _measure(self, measure: MeasureConfig, batch: Batch, field: Field) -> Record:
+        return batch.collect(self.config.model.measure(measure, batch.model, field))
+
+    def _save(self, batch: Batch, field: Field, number: int) -> None:
+        for local, chain in enumerate(batch.mine):
+            labels = {name: values[chain] for name, values in self.scheme.labels().items()}
+            attributes = self.progress.attributes() | labels | {"stream": self.name, "chain": chain, "sample": number}
+            save_field(field_path(self.directory, chain, number), batch.model, field, local, attributes)
+
     def _sample(self) -> None:
         config, number = self.config, self.progress.samples + 1
         tables = self.scheme.sample(number)
-        if config.measure and number % config.measure.every == 0:
-            batch, field = self.scheme.target()
-            tables["measurements"] = batch.collect(config.measure(batch.model, field)) | {"sample": np.array(number)}
-        if config.save_every and number % config.save_every == 0:
-            batch, field = self.scheme.target()
-            for local, chain in enumerate(batch.mine):
-                attributes = self.progress.attributes() | {"stream": self.name, "chain": chain, "sample": number}
-                save_field(field_path(self.directory, chain, number), batch.model, field, local, attributes)
+        if tables is None:
+            return
+        measure = config.measure if config.measure and number % config.measure.every == 0 else None
+        save = config.save_every and number % config.save_every == 0
+        if (measure or save) and (target := self.scheme.target()):
+            if measure:
+                tables["measurements"] = (
+                    self._measure(measure, *target) | self.scheme.labels() | {"sample": np.array(number)}
+                )
+            if save:
+                self._save(*target, number)
         if self.ranks.leads:
             self.ledger.append(tables)
         self.progress.samples = number
@@ -150,5 +151,5 @@ class Stream:
         if "accepted" in history:
             self._rejections = np.where(history["accepted"], 0, self._rejections + 1)
             if self._rejections.max() == _STUCK_AFTER:
-                advice = "it needs more `steps`, or a longer `thermalize`"
+                advice = "start a new stream with more `steps` or a longer `thermalize`"
                 self.reporter.note(self.name, f"a chain has rejected {_STUCK_AFTER} trajectories in a row: {advice}")

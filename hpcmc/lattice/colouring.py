@@ -1,30 +1,63 @@
-"""Colourings of the global lattice: sites of one colour can be updated at once."""
+"""Sets of global sites: boxes, and colourings whose colours can each be updated at once."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import reduce
 
 import numpy as np
 
 
 @dataclass(frozen=True)
+class Box:
+    """The sites from `starts` up to, but not including, `stops` along each axis. It wraps round the lattice."""
+
+    extents: tuple[int, ...]
+    starts: tuple[int, ...]
+    stops: tuple[int, ...]
+
+    def grown(self, distance: int) -> Box:
+        return Box(self.extents, tuple(x - distance for x in self.starts), tuple(x + distance for x in self.stops))
+
+    @property
+    def volume(self) -> int:
+        return int(np.prod(np.minimum(np.subtract(self.stops, self.starts), self.extents)))
+
+    def contains(self, coordinates: Sequence[np.ndarray]) -> np.ndarray:
+        sides = zip(coordinates, self.extents, self.starts, self.stops, strict=True)
+        return reduce(np.logical_and, ((x - start) % extent < stop - start for x, extent, start, stop in sides))
+
+
+@dataclass(frozen=True)
 class Colouring:
-    """The colour of a site is the sum over the axes of `labels[axis][coordinate]`, modulo `count`."""
+    """The colour of a site is the sum over the axes of `labels[axis][coordinate]`, modulo `count`.
+
+    Sites outside `box` have no colour.
+    """
 
     labels: tuple[tuple[int, ...], ...]
     count: int
+    box: Box | None = None
 
     def of(self, coordinates: Sequence[np.ndarray]) -> np.ndarray:
-        """The colours at global coordinates, which broadcast against each other."""
+        """The colours at global coordinates, which broadcast against each other; `count` stands for none."""
         terms = (
             np.array(labels, np.uint8)[x % len(labels)] for labels, x in zip(self.labels, coordinates, strict=True)
         )
-        return np.asarray(sum(terms) % self.count)
+        colours = reduce(np.add, terms) % self.count
+        return np.where(self.box.contains(coordinates), colours, np.uint8(self.count)) if self.box else colours
 
     def repeats_after(self, axis: int, distance: int) -> bool:
         labels = self.labels[axis]
         return labels[distance:] + labels[:distance] == labels
+
+
+def confined(colouring: Colouring | None, box: Box | None) -> Colouring | None:
+    """A colouring's sites within a box. No colouring means one colour, and no box the whole lattice."""
+    if box is None:
+        return colouring
+    return replace(colouring or Colouring(((0,),) * len(box.extents), 1), box=box)
 
 
 def parity(extents: Sequence[int]) -> Colouring:

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from hpcmc.device import Struct
 from hpcmc.errors import InputError
+from hpcmc.lattice.colouring import Box
 from hpcmc.lattice.lattice import Field, Lattice
 
 
@@ -31,6 +32,11 @@ class Seam:
     @property
     def weighted(self) -> bool:
         return self.open or self.defect is not None
+
+    def box(self, extents: tuple[int, ...], distance: int) -> Box:
+        """The sites within `distance`, along each axis, of either end of a cut link."""
+        sizes = self.defect or extents[:-1]
+        return Box(extents, (*(0 for _ in sizes), -1), (*sizes, 1)).grown(distance)
 
     def sheets(self, slices: int) -> np.ndarray:
         """The weight of the spatial loops on each time slice."""

@@ -69,7 +69,7 @@ def routes(layout: Layout, pattern: Pattern) -> tuple[Routes, Routes]:
     """
     block = layout.decomposition
     chains = layout.chain_cells(np.arange(layout.chains))
-    starts = np.array([part.start for part in pattern.parts]) * layout.block * layout.lanes
+    starts = np.array([part.start for part in pattern.parts]) * layout.width
     sends: dict[int, list[np.ndarray]] = defaultdict(list)
     receives: dict[int, list[np.ndarray]] = defaultdict(list)
     for region in _ghost_regions(layout, pattern.reach):
@@ -98,12 +98,11 @@ def routes(layout: Layout, pattern: Pattern) -> tuple[Routes, Routes]:
             table[peer].append(
                 layout.addresses(own, pattern.components) + np.tile(starts[part_index[order]], len(chains))
             )
-    return _joined(sends), _joined(receives)
+    return joined(sends), joined(receives)
 
 
-def _joined(pieces: dict[int, list[np.ndarray]]) -> Routes:
-    joined = {peer: np.concatenate(addresses) for peer, addresses in pieces.items()}
-    return {peer: addresses for peer, addresses in joined.items() if len(addresses)}
+def joined(pieces: dict[int, list[np.ndarray]]) -> Routes:
+    return {peer: np.concatenate(addresses) for peer, addresses in pieces.items() if any(map(len, addresses))}
 
 
 class _Post:
@@ -121,7 +120,7 @@ class Courier:
 
     def __init__(self, device: Device, ranks: Ranks) -> None:
         self.device, self.ranks = device, ranks
-        self.kernels = device.kernels("halo", scalar=True)
+        self.kernels = device.kernels("halo", 1, 1)
         self._size = 0
 
     def boxes(self, size: int) -> tuple[Mailbox, Mailbox]:
@@ -131,6 +130,10 @@ class Courier:
             self._size = size + 1
             self._boxes = self.device.mailbox(self._size), self.device.mailbox(self._size)
         return self._boxes
+
+
+def _stride(field: Array) -> int:
+    return int(field.data.shape[-1])
 
 
 class Transfer:
@@ -146,7 +149,11 @@ class Transfer:
         device, comm = courier.device, courier.ranks.comm
         outgoing, incoming = self._out.count * length, self._in.count * length
         outbox, inbox = courier.boxes(max(outgoing, incoming))
-        courier.kernels.pack(self._out.count, 1, self._out.addresses, length, source, outbox.array)
+        courier.kernels.pack(self._out.count, 1, self._out.addresses, length, _stride(source), source, outbox.array)
+        if comm is None:  # a single process sends only to itself
+            meanwhile()
+            courier.kernels.unpack(self._in.count, 1, self._in.addresses, length, _stride(target), outbox.array, target)
+            return
         outbox.seal()
         if device.asynchronous:
             meanwhile()
@@ -157,4 +164,4 @@ class Transfer:
             meanwhile()
         mpi().Request.Waitall(requests)
         inbox.deliver(incoming)
-        courier.kernels.unpack(self._in.count, 1, self._in.addresses, length, inbox.array, target)
+        courier.kernels.unpack(self._in.count, 1, self._in.addresses, length, _stride(target), inbox.array, target)

@@ -30,6 +30,14 @@ class Key:
         """The root key of the chains with these global names."""
         return Key(np.array([_digest(f"{seed}/{stream}/{chain}", 8) for chain in chains], np.uint64))
 
+    def only(self, chains: range) -> Key:
+        """The key of some of the chains."""
+        return Key(self.chains[chains.start : chains.stop], self.path)
+
+    def choice(self, count: int) -> int:
+        """A number below `count` that depends on the path alone, and so is the same for all chains."""
+        return _digest(self.path, 8) % count
+
     def at(self, *labels: Label) -> Key:
         return Key(self.chains, "/".join([self.path, *map(str, labels)]))
 

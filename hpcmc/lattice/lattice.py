@@ -1,4 +1,4 @@
-"""A batch of lattices on a device, spread over ranks: fields, sweeps over them, and sums."""
+"""A batch of lattices on a device, spread over ranks: its fields, and sweeps over them."""
 
 from __future__ import annotations
 
@@ -16,11 +16,9 @@ from hpcmc.lattice.colouring import Colouring
 from hpcmc.lattice.decomposition import Decomposition, best_grid
 from hpcmc.lattice.halo import Courier, Pattern, Transfer, routes
 from hpcmc.lattice.keys import Key
-from hpcmc.lattice.layout import Layout, Part, choose_folds
+from hpcmc.lattice.layout import Part, choose_layout
+from hpcmc.lattice.sums import DENSITIES, Sums
 from hpcmc.ranks import Ranks
-
-DENSITIES = 2  # components of the field that kernels leave their terms of a sum in
-_LIMBS = 3  # see kernels/fields.cu
 
 
 class Field(Struct):
@@ -42,31 +40,29 @@ class Sites(Struct):
     """A list of sites, the same in each group of chains."""
 
     def __init__(self, lattice: Lattice, entries: np.ndarray) -> None:
-        self.count = len(entries)
+        self.count, self._groups = len(entries), lattice.layout.groups
         listed = lattice.device.upload(np.append(entries, entries[-1:]))
         super().__init__("Sites", listed, *lattice.tables, lattice.layout.group_stride, domain=lattice.layout)
+
+    def launch(self, kernel: Kernel, *arguments: Any) -> None:
+        kernel(self.count, self._groups, self, *arguments)
 
 
 @dataclass(frozen=True)
 class Sweep:
     """A pass that writes a field: first the shell that neighbours need, then the interior while the shell travels."""
 
-    groups: int
     shell: Sites
     interior: Sites
     halo: Transfer | None
 
     def __call__(self, kernel: Kernel, written: Field, *arguments: Any) -> None:
         """Launches `kernel(sites, *arguments)` and refreshes the ghosts of `written`. Collective."""
-
-        def interior() -> None:
-            kernel(self.interior.count, self.groups, self.interior, *arguments)
-
         if self.halo is None:
-            interior()
+            self.interior.launch(kernel, *arguments)
         else:
-            kernel(self.shell.count, self.groups, self.shell, *arguments)
-            self.halo(written.array, written.array, interior)
+            self.shell.launch(kernel, *arguments)
+            self.halo(written.array, written.array, lambda: self.interior.launch(kernel, *arguments))
 
 
 class Lattice:
@@ -93,8 +89,7 @@ class Lattice:
         if not grid or math.prod(grid) != self.ranks.size or any(np.remainder(extents, grid)):
             raise InputError(f"{self.ranks.size} ranks cannot divide the lattice {list(extents)} (grid: {grid})")
         self.block = Decomposition(self.extents, tuple(grid), self.ranks.rank)
-        folds = choose_folds(self.block, depth, chains, device.lanes, colourings)
-        self.layout = Layout(self.block, depth, chains, folds, device.lanes, device.block)
+        self.layout = choose_layout(self.block, depth, chains, device.lanes, device.block, colourings)
         self.volume = math.prod(extents)
         self.rotations = device.upload(self.layout.rotations())
         self.tables = device.upload(self.layout.places()), device.upload(self.layout.numbers())
@@ -105,7 +100,9 @@ class Lattice:
         self._key_words: tuple[np.ndarray, Array] | None = None
 
     def kernels(self, family: str, scalar: bool = False, **defines: int) -> Family:
-        return self.device.kernels(family, scalar, DIMENSIONS=len(self.extents), DENSITIES=DENSITIES, **defines)
+        """The kernels of `kernels/FAMILY.cu` for this layout. With `scalar`, a thread owns a single lane of a site."""
+        lanes, block = (1, self.layout.width) if scalar else (self.layout.lanes, self.layout.block)
+        return self.device.kernels(family, lanes, block, DIMENSIONS=len(self.extents), DENSITIES=DENSITIES, **defines)
 
     def field(self, components: int) -> Field:
         return Field(self, components)
@@ -120,8 +117,7 @@ class Lattice:
 
     def launch(self, kernel: Kernel, *arguments: Any) -> None:
         """Launches `kernel(sites, *arguments)` on all sites. No ghosts are refreshed."""
-        sites = self.sites()[1]
-        kernel(sites.count, self.layout.groups, sites, *arguments)
+        self.sites()[1].launch(kernel, *arguments)
 
     def _halo(self, pattern: Pattern) -> Transfer | None:
         if self.ranks.size > 1 and pattern not in self._halos:
@@ -140,7 +136,7 @@ class Lattice:
         pattern = Pattern(components, tuple(parts), reach or self.depth, colouring, colour)
         if pattern not in self._sweeps:
             shell, interior = self.sites(colouring, colour, pattern.reach)
-            self._sweeps[pattern] = Sweep(self.layout.groups, shell, interior, self._halo(pattern))
+            self._sweeps[pattern] = Sweep(shell, interior, self._halo(pattern))
         return self._sweeps[pattern]
 
     def refresh_ghosts(self, field: Field, parts: Sequence[Part]) -> None:
@@ -160,42 +156,6 @@ class Lattice:
             self._key_words = key.chains, self.per_chain(key.chains)
         return Struct("Key", self._key_words[1], *key.words())
 
-    def copy(self, source: Field, target: Field, chosen: np.ndarray | None = None) -> None:
-        """Copies all chains, or those for which `chosen` is true."""
-        if not (source.domain is target.domain is self.layout and source.components == target.components):
-            raise TypeError("only fields of one kind on one lattice can be copied")
-        flags = self.per_chain(np.ones(self.chains) if chosen is None else chosen.astype(float))
-        stored, groups = self.layout.stored, self.layout.groups
-        self.kernels("fields").copy_chains(stored, groups, flags, stored, source.components, source.array, target.array)
-
     @cached_property
-    def density(self) -> Field:
-        """Scratch for the terms of a sum. Its ghosts stay zero."""
-        return self.field(DENSITIES)
-
-    @cached_property
-    def _partial_sums(self) -> Array:
-        layout = self.layout
-        parts = 1 if layout.block == 1 else min(1024, -(-layout.strides[-1] // (16 * layout.block)) * layout.block)
-        return self.device.zeros((layout.groups, layout.piece[-1], parts, DENSITIES, _LIMBS, layout.lanes))
-
-    def slice_sums(self) -> np.ndarray:
-        """The sums of `density` over each time slice: (DENSITIES, chains, time). Collective.
-
-        They are exact before their last rounding, so they have the same bits on any layout and rank count.
-        """
-        layout, partial = self.layout, self._partial_sums
-        groups, slices, parts = partial.data.shape[:3]
-        stride = layout.strides[-1]
-        self.kernels("fields").sum_slices(
-            slices * parts, groups, self.density, layout.group_stride, layout.ghosts[-1] * stride, stride, slices,
-            parts, partial,
-        )  # fmt: skip
-        sums = self.device.download(partial.data.sum(axis=2))
-        sums = sums.reshape(groups, slices, DENSITIES, _LIMBS, layout.chain_lanes, layout.folds[-1], -1).sum(axis=-1)
-        local = sums.transpose(3, 2, 0, 4, 5, 1).reshape(_LIMBS, DENSITIES, -1, self.block.local[-1])
-        limbs = np.zeros((_LIMBS, DENSITIES, self.chains, self.extents[-1]))
-        start = self.block.origin[-1]
-        limbs[..., start : start + self.block.local[-1]] = local[:, :, : self.chains]
-        high, middle, low = self.ranks.sum(limbs)
-        return np.asarray(high + (middle + low))
+    def sums(self) -> Sums:
+        return Sums(self)

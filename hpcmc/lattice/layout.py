@@ -64,6 +64,7 @@ class Layout:
     ) -> None:
         self.decomposition = decomposition
         self.chains, self.folds, self.lanes, self.block = chains, folds, lanes, block
+        self.width = lanes * block  # doubles from one component of a site to the next
         self.axes = range(len(folds))
         self.piece = tuple(length // count for length, count in zip(decomposition.local, folds, strict=True))
         self.ghosts = tuple(depth if ranks > 1 else 0 for ranks in decomposition.grid)
@@ -83,12 +84,11 @@ class Layout:
             )
 
     def field_shape(self, components: int) -> tuple[int, int, int]:
-        return self.groups * self.stored // self.block, components, self.block * self.lanes
+        return self.groups * self.stored // self.block, components, self.width
 
     def addresses(self, cells: np.ndarray, components: int) -> np.ndarray:
-        """The index in a flattened field of each cell's first component. The next is `block * lanes` further."""
-        width = self.block * self.lanes
-        return cells.astype(np.int64) // width * (components * width) + cells % width
+        """The index in a flattened field of each cell's first component."""
+        return cells.astype(np.int64) // self.width * (components * self.width) + cells % self.width
 
     def axis_cells(self, axis: int, position: np.ndarray, fold: np.ndarray | int = 0) -> np.ndarray:
         """One axis's share of the cell at a `position` in a piece, which is negative in the lower ghosts."""
@@ -120,6 +120,18 @@ class Layout:
         """One value a chain as (groups, lanes). Idle lanes repeat the last chain."""
         chain = np.arange(self.groups * self.lanes).reshape(self.groups, self.lanes) // self.fold_lanes
         return np.asarray(values[np.minimum(chain, self.chains - 1)])
+
+    def by_chain_and_time(self, sums: np.ndarray) -> np.ndarray:
+        """From (groups, slices of a piece, ..., chain lanes, fold lanes) to (chains, global time, ...).
+
+        Spatial folds are added, and other ranks' slices are zero.
+        """
+        block = self.decomposition
+        by_fold = sums.reshape(*sums.shape[:-1], self.folds[-1], -1).sum(axis=-1)
+        local = np.moveaxis(by_fold, (-2, -1), (1, 2)).reshape(-1, block.local[-1], *sums.shape[2:-2])
+        whole = np.zeros((self.chains, block.extents[-1], *local.shape[2:]))
+        whole[:, block.origin[-1] : block.origin[-1] + block.local[-1]] = local[: self.chains]
+        return whole
 
     # The tables of kernels/lattice.cuh. Row REACH + x belongs to position x of a piece.
 
@@ -180,3 +192,13 @@ class Layout:
             if self.ghosts[axis]:
                 shell |= (x < reach) | (x >= self.piece[axis] - reach)
         return entries[shell & (active != 0)], entries[~shell & (active != 0)]
+
+
+def choose_layout(
+    decomposition: Decomposition, depth: int, chains: int, lanes: int, block: int, colourings: Sequence[Colouring]
+) -> Layout:
+    """With `choose_folds`, and in vectors of four if that is all that can be filled."""
+    folds = choose_folds(decomposition, depth, chains, lanes, colourings)
+    return Layout(
+        decomposition, depth, chains, folds, min(lanes, 4) if chains * math.prod(folds) <= 4 else lanes, block
+    )

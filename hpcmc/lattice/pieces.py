@@ -28,9 +28,9 @@ def shape_of(region: Region) -> tuple[int, ...]:
     return tuple(cut.stop - cut.start for cut in region)
 
 
-def site_numbers(region: Region, extents: tuple[int, ...]) -> np.ndarray:
-    """The positions in the whole lattice of a region's sites."""
-    return np.asarray(np.ravel_multi_index(tuple(np.ogrid[region]), extents[::-1]))
+def site_numbers(region: Region, shape: tuple[int, ...]) -> np.ndarray:
+    """The positions of a region's sites in an array whose leading axes it cuts."""
+    return np.asarray(np.ravel_multi_index(tuple(np.ogrid[region]), shape[: len(region)]))
 
 
 def cells_of(layout: Layout, chain: int, region: Region) -> np.ndarray:

@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+import copy
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
-from functools import cached_property
-from typing import ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from hpcmc.lattice import Couplings, Field, Key, Lattice, Part, Seam
+from hpcmc.device import Kernel
+from hpcmc.lattice import Box, Colouring, Couplings, Field, Key, Lattice, Part, Seam, Sweep
+from hpcmc.lattice.colouring import confined
+from hpcmc.lattice.lattice import Sites
 from hpcmc.lattice.pieces import Region, regions, shape_of
 
 Record = dict[str, np.ndarray]  # observables; the first axis counts chains
@@ -19,10 +22,12 @@ Arrays = Mapping[str, np.ndarray]  # a region of one chain's field as files hold
 class Model(ABC):
     """A theory on a batch of lattices. Methods that take a field are collective over the lattice's ranks.
 
-    The weight is exp(-S), and S vanishes on a constant field.
+    The weight is exp(-S), and S vanishes on a constant field. `couplings` are those of the target distribution.
     """
 
     kind: ClassVar[str]
+    defect_degree: ClassVar[int]  # of the action as a polynomial in the defect's factor
+    action_name: str
     components: int  # reals on a site of a field
     momentum_components: int
     parts: Sequence[Part]  # of a field, as halos carry them
@@ -30,31 +35,89 @@ class Model(ABC):
 
     def __init__(self, lattice: Lattice, beta: float, seam: Seam) -> None:
         self.lattice, self.seam = lattice, seam
-        marks = seam.marks(lattice) if seam.weighted else None
-        self.couplings = Couplings(lattice, marks, beta, 0.0 if seam.open else 1.0)
-        """Those of the target distribution."""
+        self.couplings = Couplings(lattice, seam.marks(lattice) if seam.weighted else None, beta, float(not seam.open))
+        self._copy = lattice.kernels("copy", REALS=self.components)
+        self._scratch: dict[str, Field] = {}
+        self._confine(None)
+
+    def _confine(self, box: Box | None) -> None:
+        """Sets up all that depends on the box. No term of an action is further than the ghosts' depth from its site."""
+        self.box, lattice = box, self.lattice
+        self._moving = lattice.sites(confined(None, box))[1]
+        self._touched = lattice.sites(confined(None, box and box.grown(lattice.depth)))[1]
+        self._everything = self.sweep(self.parts)
+
+    def within(self, distance: int) -> Self:
+        """This model with only the sites near the defect, and their links, free to move.
+
+        Its moves cost what the box does. Its action has only the terms near the box, so use differences of it.
+        """
+        model = copy.copy(self)
+        model._confine(self.seam.box(self.lattice.extents, distance))
+        return model
+
+    def sweep(self, parts: Sequence[Part], colouring: Colouring | None = None, colour: int = 0) -> Sweep:
+        return self.lattice.sweep(self.components, parts, confined(colouring, self.box), colour)
+
+    def _total(self, sites: Sites, kernel: Kernel, *arguments: Any) -> np.ndarray:
+        """Launches `kernel(sites, *arguments, density)`, and sums each component of the density."""
+        sites.launch(kernel, *arguments, self.lattice.sums.density)
+        return self.lattice.sums.over(sites)
 
     def new_field(self) -> Field:
         """A field of zeros, which is not yet a configuration."""
         return self.lattice.field(self.components)
 
-    # Scratch, shared by all that integrate: nothing in it outlives a trajectory or a flow.
+    # Scratch is shared by all that integrate or smooth: nothing in it outlives a trajectory or a measurement.
 
-    @cached_property
-    def spare_fields(self) -> tuple[Field, Field]:
-        return self.new_field(), self.new_field()
-
-    @cached_property
+    @property
     def momenta(self) -> Field:
-        return self.lattice.field(self.momentum_components)
+        if "momenta" not in self._scratch:
+            self._scratch["momenta"] = self.lattice.field(self.momentum_components)
+        return self._scratch["momenta"]
 
     def spare_beside(self, field: Field) -> Field:
         """A scratch field that is not `field`."""
-        first, second = self.spare_fields
-        return second if field is first else first
+        name = "second" if field is self._scratch.get("first") else "first"
+        if name not in self._scratch:
+            self._scratch[name] = self.new_field()
+        return self._scratch[name]
+
+    def _copy_over(
+        self, sweep: Sweep, source: Field, target: Field, chosen: np.ndarray | None, hop: tuple[int, int] = (0, 0)
+    ) -> None:
+        flags = self.lattice.per_chain(np.ones(self.lattice.chains) if chosen is None else chosen.astype(float))
+        sweep(self._copy.copy_chains, target, source, target, flags, *hop)
+
+    def copy(self, source: Field, target: Field, chosen: np.ndarray | None = None) -> None:
+        """Copies what may move, in all chains or in those for which `chosen` is true."""
+        self._copy_over(self._everything, source, target, chosen)
+
+    def adopt(self, field: Field, proposal: Field, accepted: np.ndarray) -> None:
+        """Gives the accepted chains of `field` the values of `proposal`, which is scratch."""
+        if accepted.all() and self.box is None:
+            field.swap(proposal)
+        elif accepted.any():
+            self.copy(proposal, field, accepted)
+
+    def freeze_rim(self, field: Field) -> None:
+        """Gives both spare fields the frozen sites round the box, which a trajectory reads but does not write."""
+        if self.box:
+            rim = self.lattice.sweep(
+                self.components, self.parts, confined(None, self.box.grown(2 * self.lattice.depth))
+            )
+            first = self.spare_beside(field)
+            for spare in (first, self.spare_beside(first)):
+                self._copy_over(rim, field, spare, None)
+
+    def translate(self, field: Field, axis: int, chosen: np.ndarray) -> None:
+        """field(x) becomes field(x + one step along `axis`), in the chosen chains."""
+        spare = self.spare_beside(field)
+        self._copy_over(self._everything, field, spare, chosen, hop=(axis, 1))
+        self.adopt(field, spare, chosen)
 
     @abstractmethod
-    def cold(self, key: Key) -> Field:
+    def cold(self) -> Field:
         """A field of least action."""
 
     @abstractmethod
@@ -66,11 +129,11 @@ class Model(ABC):
         """S for each chain."""
 
     @abstractmethod
-    def heatbath(self, field: Field, couplings: Couplings, key: Key) -> None:
-        """One sweep that draws every variable anew."""
+    def heatbath(self, field: Field, couplings: Couplings, key: Key, reverse: bool = False) -> None:
+        """One sweep that draws every variable anew. `reverse` takes them in the opposite order."""
 
     @abstractmethod
-    def overrelax(self, field: Field, couplings: Couplings) -> None:
+    def overrelax(self, field: Field, couplings: Couplings, reverse: bool = False) -> None:
         """One sweep that keeps the action."""
 
     @abstractmethod
@@ -87,6 +150,13 @@ class Model(ABC):
         """Pushes `momenta` with the force for a time `kick`, then puts `field` after a time `drift` into `moved`.
 
         `field` is left alone, and with `drift` zero so is `moved`.
+        """
+
+    @abstractmethod
+    def flow_stage(self, field: Field, moved: Field, keep: float, kick: float, last: bool) -> None:
+        """A Runge-Kutta stage of the gradient flow: Z = keep Z + kick velocity, then `moved` = `field` moved by Z.
+
+        Z lives in `momenta`. `last` marks the end of a step.
         """
 
     @abstractmethod

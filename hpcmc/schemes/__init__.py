@@ -2,5 +2,6 @@
 
 from hpcmc.schemes.base import Scheme, Tables
 from hpcmc.schemes.plain import Plain
+from hpcmc.schemes.tempering import ParallelTempering
 
-__all__ = ["Plain", "Scheme", "Tables"]
+__all__ = ["ParallelTempering", "Plain", "Scheme", "Tables"]

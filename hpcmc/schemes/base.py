@@ -1,27 +1,44 @@
 """What the driver asks of a scheme."""
 
-from typing import Protocol
+from abc import ABC, abstractmethod
 
 import numpy as np
 
-from hpcmc.lattice import Field
+from hpcmc.lattice import Field, Key
 from hpcmc.models import Batch, Record
+from hpcmc.updates import Update
 
 Tables = dict[str, Record]  # one row for each of the named tables of the output, such as `history`
 
 
-class Scheme(Protocol):
-    """`fields` and `state` are all that a checkpoint needs to hold. Every method is collective over the batch."""
+class Scheme(ABC):
+    """Drives `field`, which holds this rank's members of `batch`. `key` has a word for every member.
 
-    batch: Batch
-    fields: dict[str, Field]
-    state: dict[str, np.ndarray]
+    `fields` and `state` are all that a checkpoint needs to hold. Every method is collective over the batch.
+    """
 
+    def __init__(self, batch: Batch, field: Field, update: Update, key: Key) -> None:
+        self.batch, self.model, self.field, self.update = batch, batch.model, field, update
+        self.key = key.only(batch.mine)
+        self.fields = {"field": field}
+        self.state: dict[str, np.ndarray] = {}
+
+    @abstractmethod
     def thermalize(self, number: int) -> None:
         """Step `number` of thermalisation, counted from 0."""
 
-    def sample(self, number: int) -> Tables:
-        """Makes sample `number`, counted from 1, and returns what it saw of every chain."""
+    @abstractmethod
+    def sample(self, number: int) -> Tables | None:
+        """Works on sample `number`, counted from 1. Returns what it saw of every chain, or None if it is not done."""
 
-    def target(self) -> tuple[Batch, Field]:
-        """The fields of the last sample at the target's couplings, one for each chain."""
+    def target(self) -> tuple[Batch, Field] | None:
+        """The fields of the last sample that are measured and stored, one for each chain. The leader has some."""
+        return self.batch, self.field
+
+    def labels(self) -> Record:
+        """What must be stored with each chain's measurement or field, for it to be averaged rightly."""
+        return {}
+
+    def constants(self) -> dict[str, np.ndarray]:
+        """Datasets of the output that do not grow."""
+        return {}

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import partial
@@ -58,13 +59,15 @@ def read_progress(path: Path) -> Progress:
         return Progress(json.loads(file.attrs["configuration"]), json.loads(file.attrs["provenance"]), **parts)
 
 
-def latest_progress(directory: Path) -> Progress:
+def latest_progress(directory: Path, warn: bool = False) -> Progress:
     """From the newest checkpoint that can be read. Safe while the stream runs."""
     try:
         return read_progress(directory / NEWEST)
-    except InputError:
+    except InputError as error:
         if not (directory / PREVIOUS).exists():
             raise
+        if warn and not isinstance(error.__cause__, FileNotFoundError):  # it is missing for a moment when replaced
+            warnings.warn(f"{error}; using older results", stacklevel=2)
         return read_progress(directory / PREVIOUS)
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -53,12 +54,28 @@ def checkpointed_streams(directory: Path) -> list[str]:
     return sorted(path.name for path in directory.iterdir() if path.is_dir() and checkpoints_in(path))
 
 
-def published_streams(directory: Path) -> list[str]:
-    path = directory / ENSEMBLE
-    if not path.exists():
-        return []
+def _streams_of(path: Path) -> dict[str, int]:
     with reading_from(path), open_to_read(path) as file:
-        return list(file["streams"])
+        if "streams" not in file:
+            raise InputError(f"{path} is no {ENSEMBLE}; name a run's directory")
+        return {name: int(group.attrs["samples"]) for name, group in file["streams"].items()}
+
+
+def published_samples(directory: Path) -> dict[str, int]:
+    """Of each stream in `ensemble.h5`. A damaged one has none, since it can be made again."""
+    try:
+        return _streams_of(directory / ENSEMBLE)
+    except InputError:
+        return {}
+
+
+def _sources(directory: Path, warn: bool = False) -> tuple[dict[str, Progress], list[str]]:
+    """The streams to take from their checkpoints, and those of which only `ensemble.h5` has all the samples."""
+    live = {name: latest_progress(directory / name, warn) for name in checkpointed_streams(directory)}
+    archived = [
+        name for name, count in published_samples(directory).items() if name not in live or live[name].samples < count
+    ]
+    return {name: progress for name, progress in live.items() if name not in archived}, archived
 
 
 def _blocks(directory: Path, progress: Progress) -> Iterator[Columns]:
@@ -69,8 +86,8 @@ def _blocks(directory: Path, progress: Progress) -> Iterator[Columns]:
     yield progress.tail
 
 
-def _from_checkpoint(directory: Path) -> StreamRecords:
-    progress, blocks = latest_progress(directory), defaultdict(list)
+def _from_checkpoint(directory: Path, progress: Progress) -> StreamRecords:
+    blocks = defaultdict(list)
     for block in _blocks(directory, progress):
         for name, values in block.items():
             blocks[name].append(values)
@@ -78,51 +95,43 @@ def _from_checkpoint(directory: Path) -> StreamRecords:
     return StreamRecords(directory, progress.configuration, progress.seconds, columns)
 
 
-def _from_published(path: Path, skipped: list[str]) -> dict[str, StreamRecords]:
+def _from_published(path: Path, name: str) -> StreamRecords:
     with reading_from(path), open_to_read(path) as file:
-        return {
-            name: StreamRecords(
-                path.parent / name,
-                json.loads(group.attrs["configuration"]),
-                group.attrs["seconds"],
-                read_columns(group),
-            )
-            for name, group in file["streams"].items()
-            if name not in skipped
-        }
+        group = file["streams"][name]
+        configuration = json.loads(group.attrs["configuration"])
+        return StreamRecords(path.parent / name, configuration, group.attrs["seconds"], read_columns(group))
 
 
 class Ensemble:
     """A run's directory, also while it runs, or an `ensemble.h5` on its own."""
 
     def __init__(self, path: Path | str) -> None:
-        self.path = Path(path)
+        self.path = Path(os.path.expanduser(path))
         if not self.path.exists():
             raise InputError(f"{path} does not exist")
 
     @cached_property
     def streams(self) -> dict[str, StreamRecords]:
         """As of the first time that they are asked for."""
-        if self.path.is_file():
-            return _from_published(self.path, [])
-        live = checkpointed_streams(self.path)
-        streams = {name: _from_checkpoint(self.path / name) for name in live}
-        if (self.path / ENSEMBLE).exists():
-            streams |= _from_published(self.path / ENSEMBLE, live)
-        if not streams:
+        live, archived = ({}, []) if self.path.is_file() else _sources(self.path, warn=True)
+        path = self.path if self.path.is_file() else self.path / ENSEMBLE
+        if not live and not path.exists():
             raise InputError(f"{self.path} holds no run: it has no {ENSEMBLE} and no stream with a checkpoint")
-        return streams
+        streams = {name: _from_checkpoint(self.path / name, progress) for name, progress in live.items()}
+        streams |= {name: _from_published(path, name) for name in (archived if live else _streams_of(path))}
+        return dict(sorted(streams.items()))
 
 
 def publish_ensemble(directory: Path, attributes: Mapping[str, object]) -> None:
     """Writes `ensemble.h5` anew from every stream in the directory. One process calls it."""
-    live, path = checkpointed_streams(directory), directory / ENSEMBLE
-    archived = [name for name in published_streams(directory) if name not in live]
+    (live, archived), path = _sources(directory), directory / ENSEMBLE
+    if path.exists() and not published_samples(directory):
+        path.replace(path.with_suffix(".damaged"))
     with published(path, "ensemble") as file:
         file.attrs.update(attributes)
         streams = file.create_group("streams")
-        for name in live:
-            progress, group = latest_progress(directory / name), streams.create_group(name)
+        for name, progress in live.items():
+            group = streams.create_group(name)
             group.attrs.update(progress.attributes(), samples=progress.samples, seconds=progress.seconds)
             rows: Counter[str] = Counter()
             for block in _blocks(directory / name, progress):
@@ -136,6 +145,6 @@ def publish_ensemble(directory: Path, attributes: Mapping[str, object]) -> None:
                     group[column].resize(rows[column] + len(values), axis=0)
                     group[column][rows[column] :] = values
                     rows[column] += len(values)
-        for name in archived:  # their checkpoints were deleted, so the old file is all that is left of them
+        for name in archived:
             with open_to_read(path) as old:
                 old.copy(old["streams"][name], streams, name)

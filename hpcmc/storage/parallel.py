@@ -12,7 +12,7 @@ from pathlib import Path
 import h5py
 import numpy as np
 
-from hpcmc.lattice.pieces import Region, shape_of
+from hpcmc.lattice.pieces import Region, shape_of, site_numbers
 from hpcmc.ranks import Ranks, mpi
 from hpcmc.storage.files import create, publish, unfinished, writing_to
 
@@ -26,7 +26,7 @@ def checksum(values: np.ndarray, region: Region, shape: Shape) -> int:
 
     Word k of site n, both counted from 0 in the file's order, is multiplied by (2n + 1)(2k + 1).
     """
-    sites = np.ravel_multi_index(tuple(np.ogrid[region]), shape[: len(region)]).ravel().astype(np.uint64)
+    sites = site_numbers(region, shape).ravel().astype(np.uint64)
     words = np.ascontiguousarray(values, complex).view(np.uint64).reshape(len(sites), -1)
     per_site = np.einsum("nk,k->n", words, np.arange(1, 2 * words.shape[1], 2, dtype=np.uint64))
     return int((per_site * (2 * sites + 1)).sum())
@@ -59,7 +59,7 @@ def _through_mpio(path: Path, ranks: Ranks) -> Iterator[Put]:
 
 @contextmanager
 def _through_mpi_io(path: Path, ranks: Ranks, shapes: Mapping[str, Shape], offsets: Mapping[str, int]) -> Iterator[Put]:
-    # The prefix-free name: ROMIO reads whatever precedes a colon as the name of a file system.
+    # ROMIO reads whatever precedes a colon as the name of a file system.
     file = mpi().File.Open(ranks.comm, f"ufs:{path}" if ":" in str(path) else str(path), mpi().MODE_WRONLY)
 
     def put(name: str, region: Region, values: np.ndarray) -> None:

@@ -11,12 +11,19 @@ class HeatBath:
     """One heat-bath sweep, then `overrelaxation` sweeps that keep the action."""
 
     overrelaxation: int = 4
+    reverse: bool = False
 
     def __call__(self, model: Model, field: Field, couplings: Couplings, key: Key) -> Record:
-        model.heatbath(field, couplings, key.at("heatbath"))
+        if not self.reverse:
+            model.heatbath(field, couplings, key.at("heatbath"))
         for _ in range(self.overrelaxation):
-            model.overrelax(field, couplings)
+            model.overrelax(field, couplings, self.reverse)
+        if self.reverse:
+            model.heatbath(field, couplings, key.at("heatbath"), reverse=True)
         return {}
+
+    def reversed(self) -> "HeatBath":
+        return HeatBath(self.overrelaxation, not self.reverse)
 
     def thermalizer(self, number: int) -> "HeatBath":
         return self

@@ -27,16 +27,17 @@ class HMC:
     integrator: str = "omf4"
 
     def __call__(self, model: Model, field: Field, couplings: Couplings, key: Key) -> Record:
+        model.freeze_rim(field)
         model.draw_momenta(field, model.momenta, key.at("momenta"))
         kinetic, action = model.kinetic_energy(model.momenta), model.action(field, couplings)
         proposal = integrate(model, field, couplings, INTEGRATORS[self.integrator].schedule(self.length, self.steps))
         dh = (model.kinetic_energy(model.momenta) - kinetic) + (model.action(proposal, couplings) - action)
         accepted = metropolis(dh, key.at("accept").uniform())
-        if accepted.all():
-            field.swap(proposal)
-        else:
-            model.lattice.copy(proposal, field, accepted)
+        model.adopt(field, proposal, accepted)
         return {"dh": dh, "accepted": accepted}
+
+    def reversed(self) -> "HMC":
+        return self
 
     def thermalizer(self, number: int) -> Update:
         """Far from equilibrium dH grows with the volume and nothing is accepted, so the heat bath goes first."""

@@ -16,6 +16,7 @@ KERNEL void kick_drift(Thread thread, Sites sites, Field<LINKS> links, Field<LIN
     Algebra p = push * twice_traceless_antihermitian(u * dagger(c));
     if (keep != 0) p = madd(real(keep), load(momenta, here.site, mu), p);
     store(momenta, here.site, mu, p);
-    if (drift != 0) store(moved, here.site, mu, polished(exp(real(drift) * p) * u), streaming);
+    if (drift == 0) continue;
+    store(moved, here.site, mu, choose(here.active(), polished(exp(real(drift) * p) * u), top(u)), streaming);
   }
 }

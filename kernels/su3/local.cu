@@ -13,12 +13,20 @@ template <class Move> INLINE void move_in_subgroup(Matrix& u, Matrix& w, int sub
   rotate_rows(w, i, j, g), rotate_rows(u, i, j, g);
 }
 
+// Exchanges the colours 1 and 2, which reverses the order of the subgroups.
+INLINE void relabel(Matrix& u, Matrix& w) {
+  const Matrix old_u = u, old_w = w;
+  EACH_ENTRY(3) u.e[i][j] = old_u.e[(3 - i) % 3][j], w.e[i][j] = old_w.e[(3 - i) % 3][(3 - j) % 3];
+}
+
 template <class Move>
 INLINE void update_link(Field<LINKS> links, const Weights& weights, const Here& here, int mu, double ratio,
                         const Move& move) {
   prefetch(links, here.site + here.ahead, mu);
   Matrix c = staples(links, weights, here, mu, ratio), u = complete(load(links, here.site, mu)), w = u * dagger(c);
+  if (REVERSE) relabel(u, w);
   UNROLL for (int subgroup = 0; subgroup < 3; subgroup++) move_in_subgroup(u, w, subgroup, move);
+  if (REVERSE) relabel(u, w);
   store(links, here.site, mu, choose(here.active(), polished(top(u)), load(links, here.site, mu)));
 }
 

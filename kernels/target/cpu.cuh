@@ -7,6 +7,7 @@
 #define INLINE inline __attribute__((always_inline))
 #define UNROLL _Pragma("GCC unroll 32")
 #define KEEP_LOOP _Pragma("GCC unroll 1")
+#define UNROLL_ON_GPU KEEP_LOOP
 #define EACH_LANE for (int lane = 0; lane < LANES; lane++)
 
 namespace hpcmc {

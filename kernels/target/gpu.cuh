@@ -1,6 +1,7 @@
 // The GPU target (NVRTC and hiprtc): a thread owns one site, and `Real` is a double.
 #define INLINE __device__ __forceinline__
 #define UNROLL _Pragma("unroll")
+#define UNROLL_ON_GPU UNROLL
 #define KEEP_LOOP _Pragma("unroll 1")
 
 namespace hpcmc {

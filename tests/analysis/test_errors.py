@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 from scipy.signal import lfilter
 
-from hpcmc.analysis.errors import derived, mean
+from hpcmc.analysis.errors import Averager, mean
 from hpcmc.analysis.scales import flow_scale
-from hpcmc.analysis.topology import charge_squared
+from hpcmc.analysis.topology import why_frozen
 
 
 def ar1(rng, tau, rows, chains):
@@ -44,20 +44,33 @@ def test_what_cannot_have_an_error_says_why(series):
 
 def test_a_derived_quantity_counts_correlations():
     x, y = ar1(np.random.default_rng(4), 2, 20000, 2).T
-    ratio = derived(lambda m: m[0] / m[1], np.stack([10 + x + 0.1 * y, 10 + x], axis=-1)[:, None])
+    ratio = Averager().derived(lambda m: m[0] / m[1], np.stack([10 + x + 0.1 * y, 10 + x], axis=-1)[:, None])
     assert ratio.error == pytest.approx(0.01 * np.sqrt(4 / 20000), rel=0.1)
 
 
-@pytest.mark.parametrize("sectors", [[[0]], [[2.5]], [[0], [0], [1], [1]], [[-1, 0, 2, 3] * 10]])
-def test_a_frozen_or_barely_moving_charge_gets_no_error(sectors):
-    charge = np.repeat(sectors, 200, axis=0)
-    estimate = charge_squared(charge + 0.03 * np.random.default_rng(5).normal(size=charge.shape), 1)
-    assert estimate.error is None and estimate.tau_int is None and "frozen" in estimate.note
+@pytest.mark.parametrize("noise", [0.03, 0.15, 0.3])
+@pytest.mark.parametrize("sectors", [[[0]], [[2]], [[2.5]], [[0], [0], [1], [1]], [[-1, 0, 2, 3] * 10]])
+def test_a_frozen_or_barely_moving_charge_is_noticed(sectors, noise):
+    charge = np.repeat(sectors, 2000, axis=0)
+    assert "frozen" in why_frozen(charge + noise * np.random.default_rng(5).normal(size=charge.shape))
 
 
-def test_a_moving_charge_gets_an_error():
-    estimate = charge_squared(np.round(2 * ar1(np.random.default_rng(6), 5, 5000, 1)), 1)
-    assert abs(estimate.value - (4 + 1 / 12)) < 3 * estimate.error < 1
+def test_swapping_frozen_walkers_moves_no_charge():
+    walkers = np.random.default_rng(5).integers(0, 5, (2000, 2))
+    assert why_frozen(walkers - 2.0) is None
+    assert "0 changes of sector" in why_frozen(walkers - 2.0, walkers)
+
+
+@pytest.mark.parametrize("width", [0.3, 2])
+def test_a_moving_charge_passes(width):
+    rng = np.random.default_rng(6)
+    assert why_frozen(0.9 * np.round(width * ar1(rng, 5, 5000, 1)) + 0.05 * rng.normal(size=(5000, 1))) is None
+
+
+@pytest.mark.parametrize(("tau", "rows", "chains"), [(10, 100, 1), (5, 50, 1), (20, 50, 4)])
+def test_a_short_run_says_that_its_error_is_rough(tau, rows, chains):
+    rng = np.random.default_rng(8)
+    assert np.mean([mean(ar1(rng, tau, rows, chains)).note is None for _ in range(100)]) < 0.03
 
 
 @pytest.mark.parametrize("times", [np.arange(0, 4.1, 0.25), np.array([0.5, 1, 2, 4])])
@@ -66,6 +79,6 @@ def test_scales_of_a_known_curve_are_within_their_errors(times):
     noise = 1 + 1e-3 * np.random.default_rng(7).normal(size=(400, 1, 1))
     energy = 0.1 * np.maximum(times, 1e-9) ** -0.8 * noise
     for name, exact in [("t0", 3 ** (1 / 1.2)), ("w0", 2.5 ** (0.5 / 1.2))]:
-        estimate = flow_scale(name, times, energy, 1)
+        estimate = flow_scale(name, times, energy, Averager())
         assert abs(estimate.value - exact) < 3 * estimate.error < 0.03 * exact
-    assert flow_scale("t0", times, energy / 10, 1).value is None
+    assert flow_scale("t0", times, energy / 10, Averager()).value is None

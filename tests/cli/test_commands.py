@@ -33,8 +33,8 @@ def test_an_example_runs_and_is_analysed_and_measured(tmp_path):
     found = json.loads(hpcmc_command("analyze", directory, "--json", "--discard", 10).stdout)["streams"]["local"]
     history = hpcmc.open(directory).streams["local"].history["plaquette"]
     assert found["plaquette"]["value"] == pytest.approx(history[10:].mean()) and found["plaquette"]["tau_int"] >= 0.5
-    assert len(found["e_clover"]["error"]) == 3 and found["chi"]["error"] is None
-    assert "e_clover (t = 0.5)" in hpcmc_command("analyze", directory).stdout
+    assert len(found["e_clover"]["error"]) == 7 and found["chi"]["error"] is None
+    assert "e_clover (t = 0.8)" in hpcmc_command("analyze", directory).stdout
     field = directory / "local/fields/0_100.h5"
     lines = hpcmc_command("measure", field, field, "--json").stdout.splitlines()
     assert [json.loads(line)["plaquette"] for line in lines] == [history[-1, 0]] * 2
@@ -93,16 +93,18 @@ def test_the_wall_time_stops_all_ranks_with_75(tmp_path):
     assert done.stderr.count("stopped early") == 1
 
 
-@pytest.mark.parametrize("failure", ["1 / 0", "sys.exit(0)", "sys.exit(3)"])
-def test_a_failure_on_one_rank_ends_all(tmp_path, failure):
+@pytest.mark.parametrize("failure", ["1 / 0", "sys.exit(0)"])
+@pytest.mark.parametrize("call", ["main()", "hpcmc.run(sys.argv[2])"])
+def test_a_failure_on_one_rank_ends_all(tmp_path, failure, call):
     program = f"""
 import sys
+import hpcmc
 from hpcmc.cli import main
 from hpcmc.ranks import world
 from hpcmc.schemes import Plain
 if world().rank == 1:
     Plain.sample = lambda *arguments: {failure}
-main()
+{call}
 """
     done = execute([sys.executable, "-c", program, "run", write_config(tmp_path, ENDLESS)], ranks=2, status=1)
     assert "on rank 1" in done.stderr and ("ZeroDivisionError" in done.stderr or "SystemExit" in done.stderr)
@@ -128,6 +130,7 @@ def test_a_single_process_loads_neither_mpi_nor_the_analysis_libraries(tmp_path)
         (0.594261, 8.4e-5, "0.594261(84)"),
         (1234.5, 150, "1234(150)"),
         (2.0, None, "2"),
+        (2.72e-18, 5.4e-19, "2.72(54)e-18"),
         (None, None, "-"),
         (3.14159, 1.2, "3.1(1.2)"),
     ],

@@ -10,7 +10,7 @@ import pytest
 from hpcmc.device.base import GPU_BLOCK, GPU_THREADS
 from hpcmc.device.gpu import HIPRTC_OPTIONS, NVRTC_OPTIONS
 from hpcmc.device.source import assemble, signatures
-from hpcmc.lattice.lattice import DENSITIES
+from hpcmc.lattice.sums import DENSITIES
 from hpcmc.resources import KERNELS
 
 COMPILERS = {
@@ -19,12 +19,14 @@ COMPILERS = {
 }
 FIXED = {"LANES": 1, "BLOCK": GPU_BLOCK, "THREADS": GPU_THREADS, "DENSITIES": DENSITIES}
 CHOICES = {
-    ".": {"DIMENSIONS": [4]},
+    ".": {"DIMENSIONS": [2, 4], "REALS": [48]},
+    "cpn": {"DIMENSIONS": [2], "FLAVOURS": [21], "REALS": [46], "MOMENTA": [44], "IMPROVED": [0, 1], "WEIGHTED": [1]},
     "su3": {
         "DIMENSIONS": [4],
         "LINKS": [48],
         "MOMENTA": [32],
         "PREFETCH": [0],
+        "REVERSE": [1],
         "RECTANGLES": [0, 1],
         "WEIGHTED": [0, 1],
     },

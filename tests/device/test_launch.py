@@ -9,13 +9,13 @@ from tests.support.fields import PROBES
 
 
 def test_arguments_are_checked_against_the_declaration(device):
-    pack, doubles, longs = device.kernels("halo", scalar=True).pack, device.zeros(64), device.zeros(1, np.int64)
-    pack(1, 1, longs, 1, doubles, doubles)
+    pack, doubles, longs = device.kernels("halo", 1, 1).pack, device.zeros(64), device.zeros(1, np.int64)
+    pack(1, 1, longs, 1, 1, doubles, doubles)
     for arguments, message in [
-        ((doubles, 1, doubles, doubles), r"addresses must be long\*, not double\*"),
-        ((longs, 1.5, doubles, doubles), "length must be long, not float"),
-        ((longs, 1, np.zeros(4), doubles), "field must be double.*ndarray"),
-        ((longs, 1, doubles), "takes 4 arguments"),
+        ((doubles, 1, 1, doubles, doubles), r"addresses must be long\*, not double\*"),
+        ((longs, 1.5, 1, doubles, doubles), "length must be long, not float"),
+        ((longs, 1, 1, np.zeros(4), doubles), "field must be double.*ndarray"),
+        ((longs, 1, doubles), "takes 5 arguments"),
     ]:
         with pytest.raises(TypeError, match=message):
             pack(1, 1, *arguments)

@@ -101,3 +101,43 @@ def test_a_setting_does_not_leak_through_an_alias(tmp_path):
 def test_a_shipped_configuration_loads_and_its_resolved_form_loads_alike(path):
     config = load_config(path)
     assert load_config(config) == config
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        (["streams.b.samples=1"], "there is no stream 'b'"),
+        (["streams.a.model.beta=5", "model.beta=6.2"], "every stream has its own value"),
+        (["measure.cooling=20"], r"^measure\.cooling: is for cpn"),
+        (["model={kind: cpn, lattice: 8x8, beta: 1}"], r"^model\.n: is required"),
+        (["model={kind: cpn, n: 1, lattice: 8x8, beta: 1}"], r"^model\.n: must be greater"),
+    ],
+)
+def test_a_mistaken_setting_is_named(tmp_path, settings, message):
+    with pytest.raises(InputError, match=message):
+        load(tmp_path, CLEAN, *settings)
+
+
+@pytest.mark.parametrize(
+    ("keys", "message"),
+    [
+        ("parameter: beta", "prior: in beta, `prior` or `ladder` is required"),
+        ("parameter: beta, ladder: [5.9, 5.8]", "ladder: .*must start with the target's, 6.0"),
+        ("parameter: beta, prior: 5, defect: all", "defect: has no meaning"),
+        ("parameter: beta, prior: 5, boxes: [{radius: 1}]", "boxes: lie round a defect"),
+        ("ladder: [1, -0.5]", "ladder: values of defect must lie between 0 and 1"),
+        ("ladder: [1, 0], replicas: 3", "replicas: is 3, but `ladder` has 2"),
+        ("replicas: 1", "replicas: must be greater"),
+        ("defect: [2, 2]", "defect: must be `all` or fit"),
+        ("defect: [2, 2, 9]", "defect: must be `all` or fit"),
+        ("boxes: [{radius: 1}, {radius: 2}]", "boxes: must be listed from the largest"),
+    ],
+)
+def test_a_mistaken_ladder_is_named(tmp_path, keys, message):
+    with pytest.raises(InputError, match=rf"^streams\.a\.scheme\.{message}"):
+        load(tmp_path, CLEAN, f"streams.a.scheme={{kind: parallel_tempering, {keys}}}")
+
+
+def test_a_defect_with_open_boundaries_is_refused(tmp_path):
+    with pytest.raises(InputError, match="cannot be combined with `boundary: open`"):
+        load(tmp_path, CLEAN, "streams.a.scheme=parallel_tempering", "model.boundary=open")

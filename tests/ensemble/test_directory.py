@@ -12,7 +12,7 @@ from hpcmc.errors import HpcmcError, InputError
 from hpcmc.storage import ledger
 from hpcmc.storage.checkpoint import latest_progress
 from tests.reference import su3 as ref
-from tests.support.commands import assert_same_results, configuration, results
+from tests.support.commands import assert_same_results, configuration, hpcmc_command, results, write_config
 
 CONFIG = configuration(
     top={"measure": {"every": 2, "flow": {"times": [0, 0.1]}}, "save_every": 3},
@@ -111,6 +111,9 @@ def test_checkpoints_stay_small_and_a_missing_segment_is_named(tmp_path, monkeyp
     ledger.segment_path(tmp_path / "s", 2).unlink()
     with pytest.raises(InputError, match=r"000002\.h5"):
         hpcmc.open(tmp_path).streams  # noqa: B018
+    with pytest.raises(InputError, match=r"000002\.h5.*restore it"):
+        hpcmc.run(configuration((4, 4, 4, 4), samples=400), tmp_path)
+    assert latest_progress(tmp_path / "s").samples == 300
 
 
 def test_a_newer_format_is_refused(tmp_path):
@@ -123,7 +126,7 @@ def test_a_newer_format_is_refused(tmp_path):
 
 def test_memory_disk_and_the_output_directory_are_checked_before_any_work(tmp_path, monkeypatch):
     with pytest.raises(InputError, match="of memory"):
-        hpcmc.run(configuration((200, 200, 200, 200), chains=1000), tmp_path / "out")
+        hpcmc.run(configuration((200, 200, 200, 200)), tmp_path / "out")
     with pytest.raises(InputError, match=r"^output: .* are free"):
         hpcmc.run(CONFIG, tmp_path / "out", ["streams.s.samples=1e12"])
     (tmp_path / "file").touch()
@@ -133,3 +136,26 @@ def test_memory_disk_and_the_output_directory_are_checked_before_any_work(tmp_pa
     with pytest.raises(InputError, match="cannot write"):
         hpcmc.run(CONFIG, tmp_path / "out")
     assert [path.name for path in tmp_path.iterdir()] == ["file"]
+
+
+def test_a_damaged_checkpoint_hides_and_erases_no_published_results(tmp_path):
+    history = hpcmc.run(CONFIG, tmp_path).streams["s"].history
+    (tmp_path / "s/checkpoint.h5").write_bytes(b"damaged")
+    hpcmc.run({**CONFIG, "streams": {"t": {"samples": 1, "thermalize": 0}}}, tmp_path)
+    with pytest.warns(UserWarning, match="checkpoint.h5 is damaged"):
+        np.testing.assert_equal(hpcmc.open(tmp_path).streams["s"].history, history)
+
+
+def test_a_damaged_ensemble_file_is_made_again(tmp_path):
+    before = results(hpcmc.run(CONFIG, tmp_path).path)
+    (tmp_path / "ensemble.h5").write_bytes(b"damaged")
+    assert len(hpcmc.open(tmp_path).streams["s"].history["dh"]) == 6
+    np.testing.assert_equal(results(hpcmc.run(CONFIG, tmp_path).path), before)
+
+
+def test_a_damaged_start_file_is_refused_before_any_stream_begins(tmp_path):
+    start = hpcmc.run(CONFIG, tmp_path / "first").streams["s"].field_path(0, 3)
+    flip_a_bit(start, "links")
+    config = {**CONFIG, "streams": {**CONFIG["streams"], "t": {"samples": 1, "start": str(start)}}}
+    done = hpcmc_command("run", write_config(tmp_path, config), ranks=2, status=2)
+    assert done.stderr.count("streams.t.start") == 1 and "checksum" in done.stderr and not (tmp_path / "out").exists()

@@ -89,8 +89,20 @@ def test_the_gpu_layout(tmp_path, ranks, grid):
     assert_grids_agree(tmp_path, ranks, cases, device="gpu-layout")
 
 
+def test_cpn_on_any_grid(tmp_path):
+    model = {"kind": "cpn", "n": 4, "beta": 0.8}
+    cases = [(both_updates([12, 10], model), [3, 1]), (both_updates([14, 6], model | {"action": "standard"}), [1, 3])]
+    assert_grids_agree(tmp_path, 3, cases)
+
+
 def test_two_threads(tmp_path):
-    assert_grids_agree(tmp_path, 1, [(both_updates([8, 6, 10, 12]), None)], device="cpu", env={"OMP_NUM_THREADS": "2"})
+    assert_grids_agree(
+        tmp_path,
+        1,
+        [(both_updates([8, 6, 10, 12]), None), (both_updates([96, 80], {"kind": "cpn", "n": 4, "beta": 0.8}), None)],
+        device="cpu",
+        env={"OMP_NUM_THREADS": "2"},
+    )
 
 
 @pytest.mark.skipif(

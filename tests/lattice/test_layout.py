@@ -29,7 +29,7 @@ def test_routes_bring_every_ghost_the_site_that_it_stands_for(extents, ranks, ch
     for layout, field in zip(layouts, fields, strict=True):
         for chain in range(chains):
             for region in regions(layout.decomposition):
-                field[cells_of(layout, chain, region)] = site_numbers(region, extents) * chains + chain
+                field[cells_of(layout, chain, region)] = site_numbers(region, extents[::-1]) * chains + chain
     for colour in (0, 1):
         tables = [routes(layout, Pattern(1, (Part(0, 1),), depth, parity(extents), colour)) for layout in layouts]
         for rank, (_, receives) in enumerate(tables):
@@ -70,10 +70,12 @@ def test_a_block_too_large_to_index_is_refused(device):
 
 
 @pytest.mark.parametrize("chains", [1, 3, 8])
-def test_slice_sums_are_exact(device, chains):
+def test_sums_are_exact(device, chains):
     lattice, rng = Lattice(EXTENTS, device, chains), np.random.default_rng(0)
     shape = (chains, *EXTENTS[::-1], 2)
     terms = rng.normal(size=shape) * 10 ** rng.uniform(-4, 4, shape)
-    set_components(lattice, lattice.density, terms)
+    set_components(lattice, lattice.sums.density, terms)
     exact = np.apply_along_axis(math.fsum, -1, np.moveaxis(terms, -1, 0).reshape(2, chains, EXTENTS[-1], -1))
-    np.testing.assert_allclose(lattice.slice_sums(), exact, rtol=2.3e-16, atol=0)
+    np.testing.assert_allclose(lattice.sums.over_slices(), exact, rtol=2.3e-16, atol=0)
+    totals = np.apply_along_axis(math.fsum, -1, np.moveaxis(terms, -1, 0).reshape(2, chains, -1))
+    np.testing.assert_allclose(lattice.sums.over(lattice.sites()[1]), totals, rtol=2.3e-16, atol=0)

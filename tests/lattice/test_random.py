@@ -50,7 +50,7 @@ def test_decisions_are_uniform():
     assert stats.kstest(np.concatenate([key.at(n).uniform() for n in range(300)]), "uniform").pvalue > 0.001
 
 
-def test_log_sine_and_cosine_are_accurate_to_round_off(device):
+def test_the_elementary_functions_are_accurate_to_round_off(device):
     lattice, rng = Lattice(EXTENTS, device), np.random.default_rng(0)
     x = np.concatenate(
         [np.arange(1, 17) / 8, [2.0**-53, 1 - 2.0**-53], rng.random(1000), 2 ** rng.uniform(-53, 0, 902)]
@@ -58,6 +58,8 @@ def test_log_sine_and_cosine_are_accurate_to_round_off(device):
     field = lattice.field(12)
     set_components(lattice, field, x.reshape(*EXTENTS[::-1], 1))
     lattice.launch(lattice.kernels(PROBES).elementary, field)
-    _, log, cosine, sine = components(lattice, field).reshape(-1, 12).T[:4]
+    _, log, cosine, sine, exp, arg = components(lattice, field).reshape(-1, 12).T[:6]
+    np.testing.assert_allclose(exp, np.exp(-40 * x), rtol=5e-16, atol=0)
+    np.testing.assert_allclose(np.exp(1j * arg), cosine + 1j * sine, rtol=0, atol=2e-15)
     np.testing.assert_allclose(log, np.log(x), rtol=5e-16, atol=0)
     np.testing.assert_allclose(cosine + 1j * sine, np.exp(2j * np.pi * (x - np.round(x))), rtol=0, atol=7e-16)

@@ -2,8 +2,9 @@ import numpy as np
 import pytest
 
 from hpcmc.lattice import Seam
+from hpcmc.models.flow import flow
 from hpcmc.models.su3 import SU3
-from hpcmc.models.su3.flow import clover, flow, measure_flow, plaquette_energy
+from hpcmc.models.su3.flow import clover, measure_flow, plaquette_energy
 from tests.reference import su3 as ref
 from tests.support.fields import EXTENTS, links_of
 

@@ -35,7 +35,11 @@ def test_the_su2_draw_has_its_exact_density(device, alpha):
 def test_a_link_among_unit_links_has_its_exact_distribution(device, beta):
     """Its weight is exp(2 beta Re tr U), which Weyl's formula integrates over the eigenvalues."""
     model = SU3((12, 12, 12, 12), beta, device)
-    field, (mu, sweep), kernel = model.cold(), model.colour_sweeps[0], model.path_kernels("local").heatbath
+    field, (mu, sweep), kernel = (
+        model.cold(),
+        model.colour_sweeps[0],
+        model.path_kernels("local", REVERSE=False).heatbath,
+    )
     even, traces = np.indices((12,) * 4).sum(axis=0) % 2 == 0, []
     for hit in range(80):
         sweep(kernel, field, field, model.couplings.argument, mu, 1.0, 0.0, model.lattice.key(Key.seeded(2).at(hit)))

@@ -2,12 +2,8 @@
 
 import pytest
 
-import hpcmc
+from tests.support.physics import analysed, su3
 from tests.support.statistics import assert_matches
-
-
-def analysed(tmp_path, model, **streams):
-    return hpcmc.analyze(hpcmc.run({"seed": 1, "model": {"kind": "su3", **model}, "streams": streams}, tmp_path))
 
 
 @pytest.mark.parametrize(
@@ -16,8 +12,7 @@ def analysed(tmp_path, model, **streams):
     ids=["heatbath", "hmc"],
 )
 def test_the_plaquette_at_beta_6_on_8_to_the_4(tmp_path, stream):
-    plaquette = analysed(tmp_path, {"lattice": [8] * 4, "beta": 6.0}, s={"thermalize": 100, **stream})["s"]["plaquette"]
-    print(plaquette)
+    plaquette = analysed(tmp_path, su3([8] * 4, 6.0), s={"thermalize": 100, **stream})["s"]["plaquette"]
     assert plaquette.error < 1e-4
     assert_matches(plaquette, (0.594261, 0.000084))  # from a run of C. Bonati's yang-mills
 
@@ -35,11 +30,10 @@ def test_hmc_from_a_cold_start_agrees_with_the_heat_bath_from_a_hot_one(tmp_path
     common = {"chains": 8, "thermalize": 80}
     results = analysed(
         tmp_path,
-        {"lattice": [4, 4, 4, 6], **model},
+        su3([4, 4, 4, 6], **model),
         local={"samples": 500, "update": {"overrelaxation": 2}, **common},
         molecular={"samples": 500, "start": "cold", "update": {"kind": "hmc", "length": 0.6, "steps": 2}, **common},
     )
-    print(results)
     assert results["molecular"]["plaquette"].error < 4e-4
     assert_matches(results["local"]["plaquette"], results["molecular"]["plaquette"])
     assert_matches(results["molecular"]["exp_minus_dh"], (1, 0))
@@ -48,6 +42,6 @@ def test_hmc_from_a_cold_start_agrees_with_the_heat_bath_from_a_hot_one(tmp_path
 @pytest.mark.parametrize("start", ["cold", "hot"])
 def test_hmc_gets_going_on_a_large_lattice_with_default_steps(tmp_path, start):
     stream = {"start": start, "thermalize": 20, "samples": 6, "update": "hmc"}
-    results = analysed(tmp_path, {"lattice": [16] * 4, "beta": 6.0}, s=stream)["s"]
+    results = analysed(tmp_path, su3([16] * 4, 6.0), s=stream)["s"]
     assert results["acceptance"].value >= 0.5
     assert results["plaquette"].value == pytest.approx(0.5937, abs=0.003)

@@ -74,6 +74,28 @@ def _apply(document: dict[str, Any], setting: str) -> None:
     section[key] = _parse(value, f"--set {setting}")
 
 
+def _stream_names(document: Mapping[str, Any]) -> list[str]:
+    return list(document["streams"]) if isinstance(document.get("streams"), Mapping) else []
+
+
+def _apply_all(document: dict[str, Any], settings: Sequence[str]) -> None:
+    """Refuses a setting that would make a stream out of a slip of the finger, or that every stream overrides."""
+    for setting in [settings] if isinstance(settings, str) else settings:
+        names, (key, _, value) = _stream_names(document), setting.partition("=")
+        _apply(document, setting)
+        for name in set(_stream_names(document)) - set(names):
+            if names and key.strip().startswith(f"streams.{name}."):
+                raise InputError(f"--set {setting}: there is no stream {name!r}; {mend_for_key(name, names)}")
+        path = key.strip().split(".")
+        shadowed = names and path[0] in _INHERITED and all(_holds(document["streams"][name], path) for name in names)
+        if shadowed and not value.strip().startswith("{"):
+            raise InputError(f"--set {setting}: every stream has its own value; set streams.{names[0]}.{key} instead")
+
+
+def _holds(section: Any, path: Sequence[str]) -> bool:
+    return not path or (isinstance(section, Mapping) and path[0] in section and _holds(section[path[0]], path[1:]))
+
+
 def _merged(base: Any, override: Any) -> Any:
     if not (isinstance(base, Mapping) and isinstance(override, Mapping)):
         return override
@@ -93,12 +115,8 @@ def _with_inheritance(document: Mapping[str, Any]) -> dict[str, Any]:
 def _as_written(location: Sequence[int | str], document: Mapping[str, Any]) -> str:
     """The key of an error as the user wrote it: where it was inherited from, if it was."""
     keys = [key for key in location if isinstance(key, str)]
-    if keys[:1] == ["streams"] and len(keys) > 2 and keys[2] in _INHERITED:
-        own: Any = document
-        for key in keys[:4]:
-            own = own.get(key) if isinstance(own, Mapping) else None
-        if own is None:
-            keys = keys[2:]
+    if keys[:1] == ["streams"] and len(keys) > 2 and keys[2] in _INHERITED and not _holds(document, keys[:4]):
+        keys = keys[2:]
     return ".".join(keys)
 
 
@@ -142,8 +160,7 @@ def load_config(source: ConfigSource, settings: Sequence[str] = (), output: Path
         document, name = copy.deepcopy(dict(source)), "ensemble"
     else:
         document, name = _read(Path(source)), Path(source).stem
-    for setting in settings:
-        _apply(document, setting)
+    _apply_all(document, settings)
     document["output"] = output or document.get("output") or Path("runs", name)
     _check_top_level(document)
     try:

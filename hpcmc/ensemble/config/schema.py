@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -34,10 +35,15 @@ class StreamConfig(Section):
     scheme: SchemeConfig = PlainConfig()
     grid: Extents | None = None
 
-    @field_validator("update")
+    @field_validator("update", "scheme")
     @classmethod
-    def _resolve_update(cls, update: UpdateConfig, info: ValidationInfo) -> UpdateConfig:
-        return update.resolved(info.data["model"]) if "model" in info.data else update
+    def _resolve(cls, section: UpdateConfig | SchemeConfig, info: ValidationInfo) -> UpdateConfig | SchemeConfig:
+        return section.resolved(info.data["model"]) if "model" in info.data else section
+
+    @field_validator("measure")
+    @classmethod
+    def _complete(cls, measure: MeasureConfig | None, info: ValidationInfo) -> MeasureConfig | None:
+        return info.data["model"].completed(measure) if measure and "model" in info.data else measure
 
     @model_validator(mode="after")
     def _check_grid(self) -> StreamConfig:
@@ -49,15 +55,24 @@ class StreamConfig(Section):
     @property
     def members(self) -> int:
         """The lattices that are updated side by side."""
-        return self.chains
+        return self.chains * getattr(self.scheme, "replicas", 1)
+
+    @property
+    def fields(self) -> int:
+        """Those that each member keeps."""
+        return 1
+
+    @property
+    def defect(self) -> tuple[int, ...] | None:
+        return getattr(self.scheme, "defect", None)
 
     @property
     def start_file(self) -> Path | None:
-        return None if self.start in ("hot", "cold") else Path(self.start).expanduser()
+        return None if self.start in ("hot", "cold") else Path(self.start)
 
 
 class RunConfig(Section):
-    output: Annotated[Path, AfterValidator(Path.expanduser)]
+    output: Annotated[Path, AfterValidator(lambda path: Path(os.path.expanduser(path)))]
     seed: Count | None = None
     checkpoint_every: Annotated[Number, Field(ge=0)] = 600.0
     streams: dict[str, StreamConfig]

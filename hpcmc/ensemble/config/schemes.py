@@ -2,13 +2,121 @@
 
 from __future__ import annotations
 
-from typing import Annotated, Literal
+from itertools import pairwise
+from typing import Annotated, Any, Literal
 
-from hpcmc.ensemble.config.values import Section, by_kind
+import numpy as np
+from pydantic import Field
+
+from hpcmc.ensemble.config.models import ModelConfig
+from hpcmc.ensemble.config.values import (
+    AnyCase,
+    Count,
+    Extents,
+    KeyedError,
+    Number,
+    Numbers,
+    Positive,
+    Section,
+    by_kind,
+    or_word,
+)
+from hpcmc.lattice import Seam
+
+_USUAL_REPLICAS = 10
 
 
 class PlainConfig(Section):
     kind: Literal["plain"] = "plain"
 
+    def resolved(self, model: ModelConfig) -> PlainConfig:
+        return self
 
-SchemeConfig = Annotated[PlainConfig, by_kind(PlainConfig, default="plain")]
+    def updates_a_sample(self, model: ModelConfig) -> float:
+        """For each member of the batch, in whole-lattice updates."""
+        return 1
+
+
+class _Varying(Section):
+    """A scheme that varies a parameter between a prior's value and the target's."""
+
+    parameter: Annotated[Literal["defect", "beta"], AnyCase] = "defect"
+    defect: Annotated[Extents | None, or_word("all")] = None
+    prior: Annotated[Number, Field(ge=0)] | None = None
+
+    def _resolved_defect(self, model: ModelConfig) -> tuple[int, ...] | None:
+        space, given = model.lattice[:-1], self.defect
+        if self.parameter == "beta":
+            if given:
+                raise KeyedError("defect", "has no meaning with `parameter: beta`; remove one of them")
+            return None
+        if model.boundary == "open":
+            raise KeyedError(
+                "parameter", "a defect cannot be combined with `boundary: open`; use periodic, or vary beta"
+            )
+        defect = space if str(given) == "all" else given or model.traits.usual_defect
+        if len(defect) != len(space) or any(size > extent for size, extent in zip(defect, space, strict=True)):
+            raise KeyedError(
+                "defect", f"must be `all` or fit into the spatial extents {list(space)}, not {list(defect)}"
+            )
+        return defect
+
+    def _target(self, model: ModelConfig) -> float:
+        return model.beta if self.parameter == "beta" else 1.0
+
+    def _linear(self, model: ModelConfig, count: int, key: str) -> tuple[float, ...]:
+        """From the target to the prior."""
+        if self.prior is None and self.parameter == "beta":
+            raise KeyedError("prior", f"in beta, `prior` or `{key}` is required; add one of them")
+        values = tuple(np.linspace(self._target(model), self.prior or 0.0, count).tolist())
+        self._check(model, values, "prior")
+        return values
+
+    def _check(self, model: ModelConfig, values: tuple[float, ...], key: str) -> None:
+        """`values` lead from the target to the prior."""
+        if len(values) < 2 or values[0] != self._target(model):
+            end = "end" if key == "protocol" else "start"
+            raise KeyedError(key, f"needs two values or more, and must {end} with the target's, {self._target(model)}")
+        greatest = 1.0 if self.parameter == "defect" else 1e6
+        if not all(0 <= value <= greatest for value in values):
+            raise KeyedError(key, f"values of {self.parameter} must lie between 0 and {greatest:g}")
+        if self.prior is not None and self.prior != values[-1]:
+            raise KeyedError("prior", f"is {self.prior}, but `{key}` has {values[-1]}; remove one of them")
+
+    def _share_within(self, model: ModelConfig, distance: int) -> float:
+        """The part of the lattice that a box holds."""
+        return Seam(defect=self.defect).box(model.lattice, distance).volume / model.volume
+
+
+class BoxConfig(Section):
+    radius: Count
+    repeat: Positive = 1
+
+
+class TemperingConfig(_Varying):
+    kind: Literal["parallel_tempering"]
+    replicas: Annotated[Count, Field(ge=2, le=10_000)] | None = None
+    ladder: Numbers | None = None
+    boxes: tuple[BoxConfig, ...] = ()
+
+    def resolved(self, model: ModelConfig) -> TemperingConfig:
+        defect = self._resolved_defect(model)
+        ladder = self._linear(model, self.replicas or _USUAL_REPLICAS, "ladder") if self.ladder is None else self.ladder
+        self._check(model, ladder, "ladder")
+        if self.replicas not in (None, len(ladder)):
+            raise KeyedError(
+                "replicas", f"is {self.replicas}, but `ladder` has {len(ladder)} values; remove one of them"
+            )
+        if self.boxes and not defect:
+            raise KeyedError("boxes", "lie round a defect, and `parameter: beta` has none; remove them")
+        if any(inner.radius >= outer.radius for outer, inner in pairwise(self.boxes)):
+            raise KeyedError("boxes", "must be listed from the largest radius to the smallest")
+        resolved: dict[str, Any] = {"defect": defect, "ladder": ladder, "replicas": len(ladder), "prior": ladder[-1]}
+        return self.model_copy(update=resolved)
+
+    def updates_a_sample(self, model: ModelConfig) -> float:
+        repeats = np.cumprod([box.repeat for box in self.boxes])
+        return 1.2 + sum(n * self._share_within(model, box.radius) for n, box in zip(repeats, self.boxes, strict=True))
+
+
+SchemeConfig = Annotated[PlainConfig | TemperingConfig, by_kind(PlainConfig, TemperingConfig, default="plain")]

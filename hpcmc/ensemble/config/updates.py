@@ -38,8 +38,10 @@ class HmcConfig(Section):
 
     def resolved(self, model: ModelConfig) -> HmcConfig:
         """With a number of steps: the mean of dH grows as volume x step^(2 order)."""
-        growth = max(math.prod(model.lattice) / 8**4, 0.1) ** (0.5 / INTEGRATORS[self.integrator].order)
-        steps = self.length * _STEPS_ON_8_4[self.integrator] * math.sqrt(max(model.stiffness, 0.5)) * growth
+        traits = model.traits
+        size = model.volume * traits.momentum_reals / (32 * 8**4)
+        growth = max(size, 0.1) ** (0.5 / INTEGRATORS[self.integrator].order)
+        steps = self.length * _STEPS_ON_8_4[self.integrator] * math.sqrt(max(traits.frequency2 / 16, 0.5)) * growth
         return self.model_copy(update={"steps": self.steps or math.ceil(steps)})
 
     def build(self) -> HMC:

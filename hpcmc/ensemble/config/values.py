@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from decimal import Decimal, InvalidOperation
 from typing import Annotated, Any, get_args
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, WrapValidator, model_validator
 
 
 class KeyedError(ValueError):
@@ -34,12 +34,15 @@ def _whole_number(value: Any) -> int:
     return int(number)
 
 
-def _extents(value: Any) -> Any:
-    return re.split(r"\s*[x×,]\s*|\s+", value.strip().lower()) if isinstance(value, str) else value  # noqa: RUF001
-
-
 def _list(value: Any) -> Any:
-    return [value] if isinstance(value, str | int | float) else value
+    """One value, or several with commas between them, is a list."""
+    if isinstance(value, str):
+        return value.replace(",", " ").split()
+    return [value] if isinstance(value, int | float) else value
+
+
+def _extents(value: Any) -> Any:
+    return _list(re.sub("[xX\N{MULTIPLICATION SIGN}]", " ", value) if isinstance(value, str) else value)
 
 
 Whole = Annotated[int, BeforeValidator(_whole_number)]
@@ -49,6 +52,13 @@ Number = Annotated[float, BeforeValidator(lambda value: float(_decimal(value, "a
 Numbers = Annotated[tuple[Number, ...], BeforeValidator(_list)]
 Extents = Annotated[tuple[Positive, ...], BeforeValidator(_extents)]
 AnyCase = BeforeValidator(lambda value: value.lower() if isinstance(value, str) else value)
+
+
+def or_word(*words: str) -> WrapValidator:
+    """Lets these words stand in place of a value. The section's `resolved` replaces them."""
+    return WrapValidator(
+        lambda value, otherwise: str(value).lower() if str(value).lower() in words else otherwise(value)
+    )
 
 
 def mend_for_key(key: object, known: Sequence[str]) -> str:

@@ -9,7 +9,7 @@ import numpy as np
 
 from hpcmc.device import Device, Family
 from hpcmc.errors import InputError, InvalidFieldError
-from hpcmc.lattice import Couplings, Field, Key, Lattice, Part, Seam, Sweep
+from hpcmc.lattice import Box, Couplings, Field, Key, Lattice, Part, Seam, Sweep
 from hpcmc.lattice.pieces import Region, cells_of, shape_of
 from hpcmc.models.base import Arrays, Model, Record
 from hpcmc.models.su3.actions import RECTANGLE_COEFFICIENTS, link_colouring
@@ -24,7 +24,7 @@ _GREATEST_FLAW = 1e-5  # from SU(3), in the Frobenius norm; single precision sta
 class SU3(Model):
     """`chains` lattices of the given extents (x, y, z, t), each spread over `ranks`."""
 
-    kind = "su3"
+    kind, defect_degree = "su3", 2
     components, momentum_components = LINKS, MOMENTA
     parts = tuple(Part(12 * mu, 12, mu) for mu in range(4))
     datasets = {"links": (4, 3, 3)}  # noqa: RUF012
@@ -42,56 +42,62 @@ class SU3(Model):
     ) -> None:
         if len(extents) != 4 or action not in RECTANGLE_COEFFICIENTS:
             raise InputError(f"SU(3) needs four extents and one of the actions {', '.join(RECTANGLE_COEFFICIENTS)}")
-        self.c1 = RECTANGLE_COEFFICIENTS[action]
+        self.action_name, self.c1 = action, RECTANGLE_COEFFICIENTS[action]
         self.c0 = 1 - 8 * self.c1
         self.colourings = [link_colouring(extents, mu, self.c1 != 0) for mu in range(4)]
         lattice = Lattice(extents, device, chains, ranks, grid, 2 if self.c1 else 1, self.colourings)
         super().__init__(lattice, beta, seam)
         self.streaming = device.lanes > 1 and 8 * np.prod(lattice.layout.field_shape(LINKS)).item() > _CACHED_BYTES
-        self._all_links = lattice.sweep(LINKS, self.parts)
         self._draws = lattice.kernels("su3/draws", LINKS=LINKS, MOMENTA=MOMENTA)
         self._exchange = lattice.kernels("su3/exchange", scalar=True, LINKS=LINKS, MOMENTA=MOMENTA)
-        self._local = self.path_kernels("local", rectangles=self.c1 != 0)
+        self._local = [self.path_kernels("local", self.c1 != 0, REVERSE=reverse) for reverse in (False, True)]
         self._dynamics = self.path_kernels("dynamics", rectangles=self.c1 != 0)
         self._loops = self.path_kernels("loops")
         self._polyakov = PolyakovLoop(lattice, self._loops)
+        self._wilson_dynamics = self.path_kernels("dynamics")
+        self._flow_couplings = self.couplings.but(beta=6)  # at which the Wilson force is TA(U C^dagger)
 
-    def path_kernels(self, family: str, rectangles: bool = False, weights: bool = True) -> Family:
+    def _confine(self, box: Box | None) -> None:
+        super()._confine(box)
+        self.__dict__.pop("colour_sweeps", None)
+
+    def path_kernels(self, family: str, rectangles: bool = False, weights: bool = True, **defines: int) -> Family:
         """A family of `kernels/su3` that multiplies links along paths."""
         weighted = weights and self.seam.weighted
         return self.lattice.kernels(
             f"su3/{family}",
+            scalar=False,
             LINKS=LINKS,
             MOMENTA=MOMENTA,
             RECTANGLES=rectangles,
             WEIGHTED=weighted,
             PREFETCH=self.streaming,
+            **defines,
         )
 
-    def cold(self, key: Key | None = None) -> Field:
+    def cold(self) -> Field:
         field = self.new_field()
-        self._all_links(self._draws.cold_start, field, field)
+        self._everything(self._draws.cold_start, field, field)
         return field
 
     def hot(self, key: Key) -> Field:
         field = self.new_field()
-        self._all_links(self._draws.hot_start, field, field, self.lattice.key(key))
+        self._everything(self._draws.hot_start, field, field, self.lattice.key(key))
         return field
 
     def plaquette_deficits(self, field: Field, couplings: Couplings) -> np.ndarray:
         """The sums of w (1 - Re tr U / 3) over the spatial and the temporal plaquettes: (2, chains, time)."""
-        self.lattice.launch(self._loops.plaquettes, field, couplings.argument, self.lattice.density)
-        return self.lattice.slice_sums()
+        self.lattice.launch(self._loops.plaquettes, field, couplings.argument, self.lattice.sums.density)
+        return self.lattice.sums.over_slices()
 
     def _rectangle_deficit(self, field: Field, couplings: Couplings) -> np.ndarray:
-        self.lattice.launch(self._loops.rectangles, field, couplings.argument, self.lattice.density)
-        return np.asarray(self.lattice.slice_sums()[0].sum(axis=-1))
+        return self._total(self._touched, self._loops.rectangles, field, couplings.argument)[0]
 
     def action(self, field: Field, couplings: Couplings) -> np.ndarray:
-        deficit = self.c0 * self.plaquette_deficits(field, couplings).sum(axis=0).sum(axis=-1)
+        deficit = self.c0 * self._total(self._touched, self._loops.plaquettes, field, couplings.argument).sum(axis=0)
         if self.c1:
             deficit += self.c1 * self._rectangle_deficit(field, couplings)
-        return np.asarray(couplings.beta * deficit)
+        return couplings.beta * deficit
 
     def mean_plaquette(self, deficits: np.ndarray) -> np.ndarray:
         """The weighted mean of Re tr U / 3, from `plaquette_deficits` at the target's couplings."""
@@ -118,27 +124,26 @@ class SU3(Model):
     @cached_property
     def colour_sweeps(self) -> list[tuple[int, Sweep]]:
         return [
-            (mu, self.lattice.sweep(LINKS, [self.parts[mu]], colouring, colour))
+            (mu, self.sweep([self.parts[mu]], colouring, colour))
             for mu, colouring in enumerate(self.colourings)
             for colour in range(colouring.count)
         ]
 
-    def heatbath(self, field: Field, couplings: Couplings, key: Key) -> None:
-        random = self.lattice.key(key)
-        for mu, sweep in self.colour_sweeps:
-            sweep(self._local.heatbath, field, field, couplings.argument, mu, self.c0, self.c1 / self.c0, random)
+    def heatbath(self, field: Field, couplings: Couplings, key: Key, reverse: bool = False) -> None:
+        kernel, random = self._local[reverse].heatbath, self.lattice.key(key)
+        for mu, sweep in self.colour_sweeps[:: -1 if reverse else 1]:
+            sweep(kernel, field, field, couplings.argument, mu, self.c0, self.c1 / self.c0, random)
 
-    def overrelax(self, field: Field, couplings: Couplings) -> None:
-        for mu, sweep in self.colour_sweeps:
-            sweep(self._local.overrelax, field, field, couplings.argument, mu, self.c1 / self.c0)
+    def overrelax(self, field: Field, couplings: Couplings, reverse: bool = False) -> None:
+        for mu, sweep in self.colour_sweeps[:: -1 if reverse else 1]:
+            sweep(self._local[reverse].overrelax, field, field, couplings.argument, mu, self.c1 / self.c0)
 
     def draw_momenta(self, field: Field, momenta: Field, key: Key) -> None:
-        self.lattice.launch(self._draws.draw_momenta, momenta, self.lattice.key(key))
+        self._moving.launch(self._draws.draw_momenta, momenta, self.lattice.key(key))
 
     def kinetic_energy(self, momenta: Field) -> np.ndarray:
         """-sum tr P^2."""
-        self.lattice.launch(self._draws.kinetic_energy, momenta, self.lattice.density)
-        return np.asarray(self.lattice.slice_sums()[0].sum(axis=-1))
+        return self._total(self._moving, self._draws.kinetic_energy, momenta)[0]
 
     def kick_drift(
         self, field: Field, moved: Field, momenta: Field, couplings: Couplings, kick: float, drift: float
@@ -147,9 +152,16 @@ class SU3(Model):
         ratio = self.c1 / self.c0
         arguments = field, moved, momenta, couplings.argument, self.c0, ratio, 1.0, kick, drift, False, self.streaming
         if drift:
-            self._all_links(self._dynamics.kick_drift, moved, *arguments)
+            self._everything(self._dynamics.kick_drift, moved, *arguments)
         else:
-            self.lattice.launch(self._dynamics.kick_drift, *arguments)
+            self._moving.launch(self._dynamics.kick_drift, *arguments)
+
+    def flow_stage(self, field: Field, moved: Field, keep: float, kick: float, last: bool) -> None:
+        """The Wilson flow: dU/dt = -TA(U C^dagger) U."""
+        arguments = self.momenta, self._flow_couplings.argument, 1.0, 0.0, keep, kick, 1.0, True, self.streaming
+        self.lattice.sweep(LINKS, self.parts, reach=1)(
+            self._wilson_dynamics.kick_drift, moved, field, moved, *arguments
+        )
 
     def export_region(self, field: Field, chain: int, region: Region) -> Arrays:
         device, cells = self.lattice.device, cells_of(self.lattice.layout, chain, region)

@@ -38,11 +38,11 @@ class PolyakovLoop:
             lines.deliver(size)
         self._kernels.extend_lines(
             sites.count, layout.groups, sites, field, layout.piece[-1], layout.strides[-1], layout.folds[-1],
-            layout.fold_strides[-1], sites.count, first, lines.array, lattice.density,
+            layout.fold_strides[-1], sites.count, first, lines.array, lattice.sums.density,
         )  # fmt: skip
         if not last:
             lines.seal()
             lines.await_sealed(size)
             lattice.ranks.comm.Send(lines.for_mpi, block.neighbour(_UP))
-        real, imaginary = lattice.slice_sums()[..., -block.local[-1]]  # where the last rank left whole loops
+        real, imaginary = lattice.sums.over_slices()[..., -block.local[-1]]  # where the last rank left whole loops
         return np.asarray((real + 1j * imaginary) * (lattice.extents[-1] / lattice.volume))

@@ -1,5 +1,6 @@
 """Files that hold one field. The format is recognised from the content."""
 
+import os
 from pathlib import Path
 
 from hpcmc.errors import InputError
@@ -16,7 +17,7 @@ _FORMATS: tuple[type[FieldFile], ...] = (Hdf5File, NerscFile, OpenQcdFile)
 
 def open_field(path: Path | str) -> FieldFile:
     """Reads the header alone, and checks the file's size against it."""
-    path = Path(path)
+    path = Path(os.path.expanduser(path))
     with reading_from(path):
         with path.open("rb") as stream:
             head = stream.read(64)

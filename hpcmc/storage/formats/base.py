@@ -29,6 +29,8 @@ class FieldFile(ABC):
         self.extents: tuple[int, ...] = ()
         self.datasets: dict[str, tuple[int, ...]] = {"links": (4, 3, 3)}
         self.open_boundaries = False
+        self.action: str | None = None
+        self.labels: dict[str, float] = {}  # `work`, if the field has the weight exp(-work)
         self.checksums: dict[str, int] = {}  # those that the file states
         self.plaquette: tuple[float, float] | None = None  # the stated mean of Re tr / 3, and its precision
 

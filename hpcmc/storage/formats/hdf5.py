@@ -16,6 +16,10 @@ from hpcmc.storage.formats.base import FieldFile
 from hpcmc.storage.parallel import Piece, checksum, write_in_parallel
 
 
+def _is_complex(item: object) -> bool:
+    return isinstance(item, h5py.Dataset) and item.dtype.kind == "c"
+
+
 class Hdf5File(FieldFile):
     """Only the datasets are required, so a file written with plain h5py will do."""
 
@@ -24,12 +28,19 @@ class Hdf5File(FieldFile):
     def __init__(self, path: Path) -> None:
         super().__init__(path)
         with open_to_read(path) as file:
-            links = file["links"] if "links" in file else None  # noqa: SIM401 (`get` would hide a damaged header)
-            if not isinstance(links, h5py.Dataset) or links.shape[4:] != (4, 3, 3) or links.dtype.kind != "c":
+            shapes = {name: file[name].shape for name in ("z", "links") if name in file and _is_complex(file[name])}
+            links, z = shapes.get("links", ()), shapes.get("z", ())
+            if links[4:] == (4, 3, 3):
+                self.extents = links[3::-1]
+            elif len(z) == 3 and links == (*z[:2], 2):
+                self.extents, self.datasets = links[1::-1], {"z": z[2:], "links": (2,)}
+                self.action = file.attrs.get("action")
+            else:
                 raise InputError(
-                    f"{path} holds no field: it needs a complex dataset /links of shape (t, z, y, x, 4, 3, 3)"
+                    f"{path} holds no field: it needs a complex dataset /links of shape (t, z, y, x, 4, 3, 3), "
+                    "or /z (t, x, n) and /links (t, x, 2)"
                 )
-            self.extents = links.shape[3::-1]
+            self.labels = {"work": float(file.attrs["work"])} if "work" in file.attrs else {}
             self.open_boundaries = file.attrs.get("boundary") == "open"
             self.checksums = {n: int(file[n].attrs["checksum"]) for n in self.datasets if "checksum" in file[n].attrs}
 
@@ -53,7 +64,12 @@ def save_field(
         return region, model.export_region(field, chain, region)
 
     def describe(file: h5py.File) -> None:
-        file.attrs.update(model=model.kind, boundary="open" if model.seam.open else "periodic", **(attributes or {}))
+        file.attrs.update(
+            model=model.kind,
+            action=model.action_name,
+            boundary="open" if model.seam.open else "periodic",
+            **(attributes or {}),
+        )
 
     shapes = {name: (*lattice.extents[::-1], *site) for name, site in model.datasets.items()}
     pieces = [partial(piece, region) for region in regions(lattice.block)]

@@ -1,0 +1,58 @@
+"""Whole chains against each other, against an exact result, and against CPN_topo."""
+
+import json
+
+import pytest
+
+from tests.support.physics import analysed, cpn
+from tests.support.statistics import assert_matches
+
+# For each entry of the reference: how to reach errors no larger than twice its own.
+STREAMS = [
+    {"chains": 8, "samples": 4000},
+    {"chains": 8, "samples": 4000},
+    {"chains": 4, "samples": 3000, "scheme": {"kind": "parallel_tempering", "defect": [6], "replicas": 10}},
+    {"samples": 1500, "start": "cold", "measure": None},
+    {"samples": 400, "start": "cold", "measure": None},
+]
+
+
+@pytest.mark.parametrize("index", range(len(STREAMS)))
+def test_the_averages_of_cpn_topo(tmp_path, reference_data, index):
+    theirs = json.loads((reference_data / "cpn/averages.json").read_text())[index]
+    model = cpn(theirs["n"], theirs["lattice"], theirs["beta"])
+    ours = analysed(tmp_path, model, {"every": 2}, s={"thermalize": 500, **STREAMS[index]})["s"]
+    pairs = [(ours[name], theirs[name]) for name in ("energy", "chi_m", "xi", "chi_uncooled", "chi") if name in theirs]
+    pairs += zip(ours.get("swap_acceptance", []), theirs.get("swap_acceptance", []), strict=True)
+    for estimate, (value, error) in pairs:
+        assert estimate.error <= 2 * error
+        assert_matches(estimate, (value, error))
+
+
+@pytest.mark.parametrize(
+    "more", [{}, {"action": "standard"}, {"boundary": "open"}, {"n": 2}], ids=["symanzik", "standard", "open", "n2"]
+)
+def test_hmc_and_cold_starts_agree_with_the_heat_bath_from_a_hot_start(tmp_path, more):
+    common = {"chains": 8, "thermalize": 100, "samples": 1500}
+    results = analysed(
+        tmp_path,
+        cpn(4, [10, 8], 0.8) | more,
+        {"every": 2, "cooling": 0},
+        hot=common,
+        cold={"start": "cold", **common},
+        molecular={"start": "cold", "update": "hmc", **common},
+    )
+    for stream in ("cold", "molecular"):
+        for name in ("energy", "chi_m", "q2"):
+            assert_matches(results[stream][name], results["hot"][name])
+    assert results["molecular"]["energy"].error < 1.5e-3 and results["molecular"]["acceptance"].value > 0.8
+    assert_matches(results["molecular"]["exp_minus_dh"], (1, 0))
+
+
+def test_the_energy_at_strong_coupling(tmp_path):
+    """Integrating the links out leaves <A> = beta + O(beta^3) on each."""
+    energy = analysed(tmp_path, cpn(64, [16, 16], 0.02, action="standard"), s={"thermalize": 50, "samples": 2000})["s"][
+        "energy"
+    ]
+    assert energy.error < 3e-4
+    assert_matches(energy, (2 * (1 - 0.02), 2e-5))
