@@ -26,6 +26,17 @@ class Estimate:
         value, error = self.value, self.error
         return replace(self, value=value and value * factor, error=error and error * abs(factor))
 
+    def about(self, value: float) -> Estimate:
+        """The estimate of a quantity with this `value` whose fluctuations were averaged here."""
+        return self if self.value is None else replace(self, value=float(value))
+
+    def minus(self, other: Estimate) -> Estimate:
+        """Of independent estimates."""
+        if self.value is None or other.value is None:
+            return Estimate(None, note=self.note or other.note)
+        error = float(np.hypot(self.error, other.error)) if self.error and other.error else None
+        return Estimate(self.value - other.value, error, note=(other.note if self.error else self.note) or self.note)
+
     def distrusted(self, reason: str | None) -> Estimate:
         """Without its error, if there is a reason."""
         return Estimate(self.value, note=reason) if reason and self.value is not None else self
@@ -90,7 +101,7 @@ class Averager:
     def _estimate(self, value: float, fluctuations: np.ndarray) -> Estimate:
         """A weighted mean is a ratio of two means, whose fluctuations are w (O - <O>)."""
         spread = mean(fluctuations if self.weights is None else fluctuations * self.weights, self.stride)
-        return spread if spread.value is None else replace(spread, value=float(value)).distrusted(self.doubt)
+        return spread.about(value).distrusted(self.doubt)
 
     def mean(self, series: np.ndarray) -> Estimate:
         """Of a (rows, chains) series."""

@@ -1,6 +1,7 @@
 """The standard quantities of every stream of a run."""
 
 import math
+from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -8,9 +9,12 @@ from typing import Any
 import numpy as np
 
 from hpcmc.analysis.errors import Averager, Estimate, mean
+from hpcmc.analysis.partners import pressure, two_way, why_prior_is_frozen
 from hpcmc.analysis.scales import flow_scale
 from hpcmc.analysis.tempering import ladder_results
 from hpcmc.analysis.topology import why_frozen
+from hpcmc.analysis.work import reweighting, work_results
+from hpcmc.ensemble.config import StreamConfig
 from hpcmc.errors import InputError
 from hpcmc.storage.ensemble import Ensemble, StreamRecords
 from hpcmc.storage.ledger import Columns
@@ -82,24 +86,55 @@ def _of_cpn(rows: _Rows, times: np.ndarray | None) -> Results:
     return results | rows.susceptibility(rows.columns["q"]) | ({} if times is None else rows.along_flow("e_flowed"))
 
 
-def analyze_stream(stream: StreamRecords, discard: int = 0) -> Results:
-    """A quantity that is a list follows the flow times or the ladder."""
-    model, measured, rungs = stream.configuration["model"], stream.measurements, stream.table("rungs")
-    times, ladder = measured.pop("flow_times", None), rungs.pop("ladder", None)
-    history = {name: values[discard:] for name, values in stream.history.items()}
-    results = _of_history(_Rows(history, Averager(), model)) | _of_hmc(history)
+def _rows(stream: StreamRecords, columns: Columns, stride: int) -> _Rows:
+    average = reweighting(columns["work"], stride) if "work" in columns else Averager(stride)
+    return _Rows(columns, average, stream.configuration["model"])
+
+
+def _of_target(stream: StreamRecords, history: Columns, discard: int) -> Results:
+    results, measured = _of_history(_rows(stream, history, 1)), stream.measurements
+    times = measured.pop("flow_times", None)
     if measured:
         measured = {name: values[measured["sample"] > discard] for name, values in measured.items()}
-        rows = _Rows(measured, Averager(stream.configuration["measure"]["every"]), model)
+        rows = _rows(stream, measured, stream.configuration["measure"]["every"])
         results |= {} if times is None else {"flow_times": [Estimate(float(time)) for time in times]}
-        results |= (_of_su3 if model["kind"] == "su3" else _of_cpn)(rows, times)
-    cooled = results.get("q2")
-    if isinstance(cooled, Estimate) and "frozen" in (cooled.note or ""):  # then only dislocations move the uncooled one
-        results |= {
-            n: e.distrusted(cooled.note) for n, e in results.items() if "uncooled" in n and isinstance(e, Estimate)
-        }
-    if rungs and ladder is not None:
+        results |= (_of_su3 if rows.model["kind"] == "su3" else _of_cpn)(rows, times)
+    # If the smoothed charge is frozen, only dislocations move the uncooled one.
+    smoothed = results.get("q2")
+    frozen = smoothed.note if isinstance(smoothed, Estimate) and "frozen" in (smoothed.note or "") else None
+    reason = frozen or why_prior_is_frozen(stream, discard)
+    for name in ("q2", "chi", "q2_uncooled", "chi_uncooled"):
+        if isinstance(estimate := results.get(name), Estimate):
+            results[name] = estimate.distrusted(reason)
+    return results
+
+
+def _of_cost(stream: StreamRecords, chi: object, kept: int) -> Results:
+    """The variance of chi times what its `kept` samples cost: the smaller, the better the method."""
+    if not isinstance(chi, Estimate) or not chi.error:
+        return {}
+    config = StreamConfig.model_validate({key: value for key, value in stream.configuration.items() if key != "seed"})
+    sweeps = kept * config.members * config.scheme.updates_a_sample(config.model) * config.update.sweeps
+    seconds = stream.seconds * kept / len(next(iter(stream.history.values())))
+    return {
+        "chi_variance_x_sweeps": Estimate(chi.error**2 * sweeps),
+        "chi_variance_x_seconds": Estimate(chi.error**2 * seconds),
+    }
+
+
+def analyze_stream(stream: StreamRecords, discard: int = 0, others: Collection[StreamRecords] = ()) -> Results:
+    """A quantity that is a list follows the flow times, the ladder or the protocol. `others` may be its partners."""
+    history, rungs = {name: values[discard:] for name, values in stream.history.items()}, stream.table("rungs")
+    if not history:
+        return {}
+    results = {} if stream.reversed else _of_target(stream, history, discard)
+    results |= _of_hmc(history) | _of_cost(stream, results.get("chi"), len(next(iter(history.values()))))
+    if rungs:
+        ladder = rungs.pop("ladder")
         results |= ladder_results({name: values[discard:] for name, values in rungs.items()}, ladder)
+    if "work" in history:
+        results |= work_results(history["work"]) | two_way(stream, others, discard)
+        results |= pressure(stream, others, discard)
     return results
 
 
@@ -108,4 +143,6 @@ def analyze(ensemble: Ensemble | Path | str, discard: int = 0) -> dict[str, Resu
     if discard < 0:
         raise InputError(f"--discard: must be 0 or more, not {discard}")
     ensemble = ensemble if isinstance(ensemble, Ensemble) else Ensemble(ensemble)
-    return {name: analyze_stream(stream, discard) for name, stream in ensemble.streams.items()}
+    return {
+        name: analyze_stream(stream, discard, ensemble.streams.values()) for name, stream in ensemble.streams.items()
+    }

@@ -38,18 +38,27 @@ def with_error(value: float | None, error: float | None) -> str:
     return f"{value:.{decimals}f}({digits})"
 
 
+_AXES = {
+    "flow_times": ("t", "e_"),
+    "ladder": ("rung", "rung_", "swap_"),
+    "pressure_beta": ("beta", "pressure", "temperature"),
+}
+
+
 def _labels(name: str, results: "Results") -> list[str]:
-    """For the entries of a list: the flow times, rungs or pairs of rungs that they belong to."""
-    axis = results["flow_times" if name.startswith("e_") else "ladder"]
+    """For the entries of a list: the flow times, rungs, pairs of rungs or couplings that they belong to."""
+    axis, symbol = next(
+        (results[axis], symbol) for axis, (symbol, *starts) in _AXES.items() if name.startswith(tuple(starts))
+    )
     values = [f"{each.value:.4g}" for each in axis] if isinstance(axis, list) else []
     if name == "swap_acceptance":
         return [f"{inner} and {outer}" for inner, outer in pairwise(values)]
-    return [f"t = {value}" for value in values] if name.startswith("e_") else values
+    return [f"{symbol} = {value}" for value in values]
 
 
 def _rows(results: "Results") -> Iterator[list[str]]:
     for name, quantity in results.items():
-        if name in ("flow_times", "ladder"):
+        if name in _AXES:
             continue
         labels = [f"{name} ({label})" for label in _labels(name, results)] if isinstance(quantity, list) else [name]
         for label, each in zip(labels, quantity if isinstance(quantity, list) else [quantity], strict=True):

@@ -1,6 +1,5 @@
 """`hpcmc check`"""
 
-import math
 import warnings
 from typing import TYPE_CHECKING, Annotated
 
@@ -18,11 +17,10 @@ _LANES = 8  # the widest vectors leave most lanes idle, so a GPU takes no more m
 
 
 def _spacing(model: "ModelConfig") -> str:
-    """Necco and Sommer's fit (hep-lat/0108008), where it holds."""
-    if model.kind != "su3" or model.action != "wilson" or not 5.7 <= model.beta <= 6.92:
-        return "-"
-    x = model.beta - 6
-    return f"{_R0 * math.exp(-1.6804 - 1.7331 * x + 0.7849 * x**2 - 0.4428 * x**3):.4f} fm"
+    from hpcmc.models.su3.actions import spacing_in_r0
+
+    spacing = spacing_in_r0(model.action, model.beta)
+    return f"{_R0 * spacing:.4f} fm" if spacing else "-"
 
 
 def check(

@@ -20,7 +20,9 @@ _SHOWN = ("plaquette", "energy", "dh")
 
 
 def _latest(record: Record) -> str:
-    return "  ".join(f"{name} {record[name].mean():.6g}" for name in _SHOWN if name in record)
+    """Of an evolution only the work, since its observables mean nothing without their weights."""
+    names = ["work"] if "work" in record else [name for name in _SHOWN if name in record]
+    return "  ".join(f"{name} {record[name].mean():.6g}" for name in names)
 
 
 class LogLines(Reporter):

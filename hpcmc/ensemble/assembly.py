@@ -4,14 +4,14 @@ from functools import partial
 
 from hpcmc.device import Device
 from hpcmc.ensemble.config import StreamConfig
-from hpcmc.ensemble.config.schemes import PlainConfig
+from hpcmc.ensemble.config.schemes import EvolutionConfig, PlainConfig
 from hpcmc.ensemble.placement import Shape, shapes
 from hpcmc.errors import InputError
 from hpcmc.lattice import Field, Key
 from hpcmc.models import Batch, Model
 from hpcmc.models.batch import Selection, Spread
 from hpcmc.ranks import Ranks
-from hpcmc.schemes import ParallelTempering, Plain, Scheme
+from hpcmc.schemes import NonEquilibrium, ParallelTempering, Plain, Scheme
 from hpcmc.schemes.parameters import Beta, Defect
 from hpcmc.storage.formats import open_field
 
@@ -51,5 +51,7 @@ def assemble(
     if isinstance(scheme, PlainConfig):
         return Plain(*common)
     parameter = Beta(model) if scheme.parameter == "beta" else Defect(model)
+    if isinstance(scheme, EvolutionConfig):
+        return NonEquilibrium(*common, parameter, scheme.course(config.model))
     boxes = [(box.radius, box.repeat) for box in scheme.boxes]
     return ParallelTempering(*common, parameter, scheme.ladder or (), _targets(config, batch, device), boxes)

@@ -2,6 +2,7 @@
 
 import time
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -75,12 +76,16 @@ class Stream:
             self.reporter.note(self.name, f"{error}; going back to the previous checkpoint")
             progress = self._resume(older)
             self.ranks.ask_leader(lambda: path.replace(path.with_suffix(".damaged")))
-        self.scheme.state.update(progress.state)
+        self.scheme.restore(progress.state)
         return progress
 
     def _checkpoint(self) -> None:
         began, progress = time.monotonic(), self.progress
-        progress.segments, progress.tail, progress.state = self.ledger.segments, self.ledger.tail(), self.scheme.state
+        progress.segments, progress.tail, progress.state = (
+            self.ledger.segments,
+            self.ledger.tail(),
+            self.scheme.snapshot(),
+        )
         progress.constants = self.scheme.constants() | (self.config.measure.constants() if self.config.measure else {})
         write_checkpoint(self.directory, self.scheme.batch, self.scheme.fields, progress)
         self._last_checkpoint = time.monotonic()
@@ -99,7 +104,7 @@ class Stream:
                 self._thermalize()
             else:
                 self._sample()
-                self.progress.seconds += time.monotonic() - began
+                self.progress.seconds += (time.monotonic() - began) * self.ranks.size
             now = time.monotonic()
             longest_step = max(longest_step, now - began)
             stop = self.job.stopper.due(reserve=2 * (longest_step + self._checkpoint_seconds))
@@ -119,7 +124,11 @@ class Stream:
         self.reporter.advance(self.name, "thermalize", self.progress.thermalized, self.config.thermalize, {})
 
     def _measure(self, measure: MeasureConfig, batch: Batch, field: Field) -> Record:
-        return batch.collect(self.config.model.measure(measure, batch.model, field))
+        observe = partial(self.config.model.measure, measure, batch.model)
+        record = observe(field)
+        if "q" in record:
+            record |= {f"{name}_q": observe(other)["q"] for name, other in self.scheme.companions().items()}
+        return batch.collect(record)
 
     def _save(self, batch: Batch, field: Field, number: int) -> None:
         for local, chain in enumerate(batch.mine):

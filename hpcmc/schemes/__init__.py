@@ -1,7 +1,8 @@
 """How couplings change between updates."""
 
 from hpcmc.schemes.base import Scheme, Tables
+from hpcmc.schemes.nonequilibrium import Course, NonEquilibrium
 from hpcmc.schemes.plain import Plain
 from hpcmc.schemes.tempering import ParallelTempering
 
-__all__ = ["ParallelTempering", "Plain", "Scheme", "Tables"]
+__all__ = ["Course", "NonEquilibrium", "ParallelTempering", "Plain", "Scheme", "Tables"]

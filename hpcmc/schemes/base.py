@@ -14,14 +14,23 @@ Tables = dict[str, Record]  # one row for each of the named tables of the output
 class Scheme(ABC):
     """Drives `field`, which holds this rank's members of `batch`. `key` has a word for every member.
 
-    `fields` and `state` are all that a checkpoint needs to hold. Every method is collective over the batch.
+    `fields` and `snapshot()` are all that a checkpoint needs to hold. Every method is collective over the batch.
     """
 
     def __init__(self, batch: Batch, field: Field, update: Update, key: Key) -> None:
         self.batch, self.model, self.field, self.update = batch, batch.model, field, update
         self.key = key.only(batch.mine)
         self.fields = {"field": field}
-        self.state: dict[str, np.ndarray] = {}
+        self.state: dict[str, np.ndarray] = {}  # the same on every rank
+        self.chain_state: Record = {}  # for this rank's members
+
+    def snapshot(self) -> dict[str, np.ndarray]:
+        """Both kinds of state, for a checkpoint."""
+        return self.state | (self.batch.collect(self.chain_state) if self.chain_state else {})
+
+    def restore(self, snapshot: dict[str, np.ndarray]) -> None:
+        self.state = {name: snapshot[name] for name in self.state}
+        self.chain_state = {name: snapshot[name][self.batch.mine] for name in self.chain_state}
 
     @abstractmethod
     def thermalize(self, number: int) -> None:
@@ -34,6 +43,10 @@ class Scheme(ABC):
     def target(self) -> tuple[Batch, Field] | None:
         """The fields of the last sample that are measured and stored, one for each chain. The leader has some."""
         return self.batch, self.field
+
+    def companions(self) -> dict[str, Field]:
+        """Other fields of the target's batch, whose charge must move for the target's to be trusted."""
+        return {}
 
     def labels(self) -> Record:
         """What must be stored with each chain's measurement or field, for it to be averaged rightly."""

@@ -33,7 +33,7 @@ class Progress:
     provenance: list[dict[str, Any]]  # an entry for each job that worked on it
     thermalized: int = 0
     samples: int = 0
-    seconds: float = 0.0  # spent on samples
+    seconds: float = 0.0  # spent on samples, summed over ranks
     segments: int = 0
     tail: Columns = field(default_factory=dict)
     constants: Columns = field(default_factory=dict)  # datasets that do not grow, such as `measurements/flow_times`

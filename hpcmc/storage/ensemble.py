@@ -46,6 +46,11 @@ class StreamRecords:
     def measurements(self) -> Columns:
         return self.table("measurements")
 
+    @property
+    def reversed(self) -> bool:
+        """Do its evolutions lead away from the target?"""
+        return bool(self.configuration["scheme"].get("direction") == "reverse")
+
     def field_path(self, chain: int, sample: int) -> Path:
         return field_path(self.directory, chain, sample)
 
@@ -138,7 +143,7 @@ def publish_ensemble(directory: Path, attributes: Mapping[str, object]) -> None:
                 for column, values in block.items():
                     if column not in group:
                         row = values.shape[1:]
-                        chunk = (min(len(values), max(1, (1 << 18) // values[0].nbytes)), *row)
+                        chunk = (min(len(values), max(1, (1 << 18) // max(1, values[:1].nbytes))), *row)
                         group.create_dataset(
                             column, (0, *row), values.dtype, maxshape=(None, *row), chunks=chunk, fletcher32=True
                         )

@@ -1,18 +1,10 @@
 import numpy as np
 import pytest
-from scipy.signal import lfilter
 
 from hpcmc.analysis.errors import Averager, mean
 from hpcmc.analysis.scales import flow_scale
 from hpcmc.analysis.topology import why_frozen
-
-
-def ar1(rng, tau, rows, chains):
-    """A stationary series of unit variance with this tau_int."""
-    a = (2 * tau - 1) / (2 * tau + 1)
-    noise = rng.normal(size=(rows, chains))
-    noise[0] /= np.sqrt(1 - a * a)
-    return lfilter([np.sqrt(1 - a * a)], [1, -a], noise, axis=0)
+from tests.support.statistics import ar1
 
 
 @pytest.mark.parametrize(("tau", "rows", "chains"), [(0.5, 500, 1), (8, 4000, 1), (8, 500, 4), (8, 30, 32), (3, 4, 40)])

@@ -141,3 +141,22 @@ def test_a_mistaken_ladder_is_named(tmp_path, keys, message):
 def test_a_defect_with_open_boundaries_is_refused(tmp_path):
     with pytest.raises(InputError, match="cannot be combined with `boundary: open`"):
         load(tmp_path, CLEAN, "streams.a.scheme=parallel_tempering", "model.boundary=open")
+
+
+@pytest.mark.parametrize(
+    ("keys", "message"),
+    [
+        ("parameter: beta", "prior: in beta, `prior` or `protocol` is required"),
+        ("protocol: [0, 0.5]", "protocol: .*must end with the target's, 1.0"),
+        ("protocol: [0, 0.5, 1], steps: 3", "steps: is 3, but `protocol` makes 2"),
+        ("protocol: [0, 0.5, 1], prior: 0.2", "prior: is 0.2, but `protocol` has 0"),
+        ("protocol: tunde", "protocol: must be linear or tuned, or a list of numbers"),
+        ("region: near", "region: must be all, or a whole number"),
+        ("region: all, whole_every: 5", "whole_every: has no meaning"),
+        ("parameter: beta, prior: 5, region: 2", "region: lies round a defect"),
+        ("direction: back", "direction: must be 'forward' or 'reverse'"),
+    ],
+)
+def test_a_mistaken_evolution_is_named(tmp_path, keys, message):
+    with pytest.raises(InputError, match=rf"^streams\.a\.scheme\.{message}"):
+        load(tmp_path, CLEAN, f"streams.a.scheme={{kind: nonequilibrium, {keys}}}")

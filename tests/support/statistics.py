@@ -1,4 +1,5 @@
 import numpy as np
+from scipy.signal import lfilter
 
 from hpcmc.analysis import Estimate
 
@@ -11,3 +12,11 @@ def pull(first, second):
 
 def assert_matches(first, second):
     assert abs(pull(first, second)) < 3.5, f"{first} against {second}"
+
+
+def ar1(rng, tau, rows, chains):
+    """A stationary series of unit variance with this tau_int."""
+    a = (2 * tau - 1) / (2 * tau + 1)
+    noise = rng.normal(size=(rows, chains))
+    noise[0] /= np.sqrt(1 - a * a)
+    return lfilter([np.sqrt(1 - a * a)], [1, -a], noise, axis=0)

@@ -49,7 +49,7 @@ def test_a_confined_update_moves_its_box_and_nothing_else(thermalised, update):
 
 def test_hmc_in_a_box_has_exp_minus_dh_one(thermalised):
     model, field, couplings, key = thermalised
-    update, confined = HMC(0.4, 4, "leapfrog"), model.within(0)
+    update, confined = HMC(0.45, 3, "leapfrog"), model.within(0)
     dh = np.array([update(confined, field, couplings, key.at(number))["dh"] for number in range(600)])
     assert dh.std() > 0.1
     assert_matches(mean(np.exp(-dh[50:])), (1, 0))
@@ -66,7 +66,7 @@ def test_a_reversed_sweep_undoes_overrelaxation(thermalised):
 def test_trajectories_are_reversible_and_dh_falls_with_the_square_of_the_step(thermalised):
     model, field, couplings, key = thermalised
     before, errors = components(model.lattice, field), []
-    for steps in (20, 40):
+    for steps in (80, 160):
         model.draw_momenta(field, model.momenta, key)
         start = model.kinetic_energy(model.momenta) + model.action(field, couplings)
         there = integrate(model, field, couplings, INTEGRATORS["leapfrog"].schedule(0.2, steps))

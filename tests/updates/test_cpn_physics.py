@@ -7,25 +7,29 @@ import pytest
 from tests.support.physics import analysed, cpn
 from tests.support.statistics import assert_matches
 
-# For each entry of the reference: how to reach errors no larger than twice its own.
-STREAMS = [
-    {"chains": 8, "samples": 4000},
-    {"chains": 8, "samples": 4000},
-    {"chains": 4, "samples": 3000, "scheme": {"kind": "parallel_tempering", "defect": [6], "replicas": 10}},
-    {"samples": 1500, "start": "cold", "measure": None},
-    {"samples": 400, "start": "cold", "measure": None},
-]
+TEMPERED = {"chains": 4, "scheme": {"kind": "parallel_tempering", "defect": [6], "replicas": 10}}
 
 
-@pytest.mark.parametrize("index", range(len(STREAMS)))
-def test_the_averages_of_cpn_topo(tmp_path, reference_data, index):
+@pytest.mark.parametrize(
+    ("index", "stream", "greatest_error"),
+    [
+        (0, {"chains": 8, "samples": 6000}, 2),
+        (1, {"chains": 8, "samples": 6000}, 2),
+        (2, {"samples": 1500, **TEMPERED}, 6),
+        pytest.param(2, {"samples": 14000, **TEMPERED}, 2, marks=pytest.mark.long),
+        (3, {"samples": 1000, "start": "cold", "measure": None}, 2),
+        (4, {"samples": 400, "start": "cold", "measure": None}, 2),
+    ],
+)
+def test_the_averages_of_cpn_topo(tmp_path, reference_data, index, stream, greatest_error):
+    """`greatest_error` is in units of theirs."""
     theirs = json.loads((reference_data / "cpn/averages.json").read_text())[index]
     model = cpn(theirs["n"], theirs["lattice"], theirs["beta"])
-    ours = analysed(tmp_path, model, {"every": 2}, s={"thermalize": 500, **STREAMS[index]})["s"]
+    ours = analysed(tmp_path, model, {"every": 2}, s={"thermalize": 500, **stream})["s"]
     pairs = [(ours[name], theirs[name]) for name in ("energy", "chi_m", "xi", "chi_uncooled", "chi") if name in theirs]
     pairs += zip(ours.get("swap_acceptance", []), theirs.get("swap_acceptance", []), strict=True)
     for estimate, (value, error) in pairs:
-        assert estimate.error <= 2 * error
+        assert estimate.error <= greatest_error * error
         assert_matches(estimate, (value, error))
 
 

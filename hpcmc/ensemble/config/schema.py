@@ -60,7 +60,7 @@ class StreamConfig(Section):
     @property
     def fields(self) -> int:
         """Those that each member keeps."""
-        return 1
+        return 2 if self.scheme.kind == "nonequilibrium" else 1
 
     @property
     def defect(self) -> tuple[int, ...] | None:

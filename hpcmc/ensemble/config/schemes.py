@@ -22,8 +22,9 @@ from hpcmc.ensemble.config.values import (
     or_word,
 )
 from hpcmc.lattice import Seam
+from hpcmc.schemes import Course
 
-_USUAL_REPLICAS = 10
+_USUAL_REPLICAS, _USUAL_STEPS = 10, 200
 
 
 class PlainConfig(Section):
@@ -41,7 +42,7 @@ class _Varying(Section):
     """A scheme that varies a parameter between a prior's value and the target's."""
 
     parameter: Annotated[Literal["defect", "beta"], AnyCase] = "defect"
-    defect: Annotated[Extents | None, or_word("all")] = None
+    defect: Annotated[Extents | None, or_word("all", otherwise=Extents | None, described="a list of extents")] = None
     prior: Annotated[Number, Field(ge=0)] | None = None
 
     def _resolved_defect(self, model: ModelConfig) -> tuple[int, ...] | None:
@@ -116,7 +117,55 @@ class TemperingConfig(_Varying):
 
     def updates_a_sample(self, model: ModelConfig) -> float:
         repeats = np.cumprod([box.repeat for box in self.boxes])
-        return 1.2 + sum(n * self._share_within(model, box.radius) for n, box in zip(repeats, self.boxes, strict=True))
+        return 1 + sum(n * self._share_within(model, box.radius) for n, box in zip(repeats, self.boxes, strict=True))
 
 
-SchemeConfig = Annotated[PlainConfig | TemperingConfig, by_kind(PlainConfig, TemperingConfig, default="plain")]
+class EvolutionConfig(_Varying):
+    kind: Literal["nonequilibrium"]
+    steps: Annotated[Positive, Field(le=10**7)] | None = None
+    protocol: Annotated[
+        Numbers | Literal["linear", "tuned"],
+        or_word("linear", "tuned", otherwise=Numbers, described="a list of numbers"),
+    ] = "linear"
+    relax: Positive = 50
+    direction: Annotated[Literal["forward", "reverse"], AnyCase] = "forward"
+    region: Annotated[
+        Count | Literal["all"] | None, or_word("all", otherwise=Count | None, described="a whole number")
+    ] = None
+    whole_every: Positive | None = None
+
+    def values(self, model: ModelConfig) -> tuple[float, ...]:
+        """From the prior's to the target's. A tuned protocol starts out linear."""
+        if isinstance(self.protocol, str):
+            return self._linear(model, (self.steps or _USUAL_STEPS) + 1, "protocol")[::-1]
+        self._check(model, self.protocol[::-1], "protocol")
+        return self.protocol
+
+    def resolved(self, model: ModelConfig) -> EvolutionConfig:
+        defect, values = self._resolved_defect(model), self.values(model)
+        if self.steps not in (None, len(values) - 1):
+            raise KeyedError("steps", f"is {self.steps}, but `protocol` makes {len(values) - 1}; remove one of them")
+        region = self.region if self.region is not None else model.traits.usual_region if defect else "all"
+        if region != "all" and not defect:
+            raise KeyedError("region", "lies round a defect, and `parameter: beta` has none; remove it")
+        if self.whole_every and region == "all":
+            raise KeyedError("whole_every", "has no meaning with `region: all`; remove one of them")
+        return self.model_copy(
+            update={"defect": defect, "steps": len(values) - 1, "prior": values[0], "region": region}
+        )
+
+    def course(self, model: ModelConfig) -> Course:
+        region = self.region if isinstance(self.region, int) else None
+        reverse, tune = self.direction == "reverse", self.protocol == "tuned"
+        return Course(self.values(model), self.relax, reverse, region, self.whole_every, tune)
+
+    def updates_a_sample(self, model: ModelConfig) -> float:
+        steps, share = self.steps or 0, self._share_within(model, self.region) if isinstance(self.region, int) else 1
+        whole = steps // self.whole_every if self.whole_every else 0
+        return self.relax + whole + (steps - whole) * share
+
+
+SchemeConfig = Annotated[
+    PlainConfig | TemperingConfig | EvolutionConfig,
+    by_kind(PlainConfig, TemperingConfig, EvolutionConfig, default="plain"),
+]

@@ -27,7 +27,7 @@ class HeatBathConfig(Section):
 
     @property
     def sweeps(self) -> float:
-        return 2 + self.overrelaxation
+        return 1 + self.overrelaxation
 
 
 class HmcConfig(Section):
@@ -50,7 +50,7 @@ class HmcConfig(Section):
 
     @property
     def sweeps(self) -> float:
-        return 2 + (self.steps or 0) * len(INTEGRATORS[self.integrator].drifts)
+        return 1 + (self.steps or 0) * len(INTEGRATORS[self.integrator].drifts)
 
 
 UpdateConfig = Annotated[HeatBathConfig | HmcConfig, by_kind(HeatBathConfig, HmcConfig, default="heatbath")]

@@ -6,7 +6,16 @@ from collections.abc import Mapping, Sequence
 from decimal import Decimal, InvalidOperation
 from typing import Annotated, Any, get_args
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, WrapValidator, model_validator
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    TypeAdapter,
+    ValidationError,
+    WrapValidator,
+    model_validator,
+)
 
 
 class KeyedError(ValueError):
@@ -54,11 +63,17 @@ Extents = Annotated[tuple[Positive, ...], BeforeValidator(_extents)]
 AnyCase = BeforeValidator(lambda value: value.lower() if isinstance(value, str) else value)
 
 
-def or_word(*words: str) -> WrapValidator:
-    """Lets these words stand in place of a value. The section's `resolved` replaces them."""
-    return WrapValidator(
-        lambda value, otherwise: str(value).lower() if str(value).lower() in words else otherwise(value)
-    )
+def or_word(*words: str, otherwise: Any, described: str) -> WrapValidator:
+    """One of these words, or a value of the type `otherwise`."""
+    adapter = TypeAdapter(otherwise)
+
+    def validate(value: Any, _: object) -> Any:
+        try:
+            return str(value).lower() if str(value).lower() in words else adapter.validate_python(value)
+        except ValidationError as error:
+            raise ValueError(f"must be {' or '.join(words)}, or {described}, not {value!r}") from error
+
+    return WrapValidator(validate)
 
 
 def mend_for_key(key: object, known: Sequence[str]) -> str:

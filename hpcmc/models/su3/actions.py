@@ -1,5 +1,6 @@
 """The gauge actions, and the colourings that let their links be updated in parallel."""
 
+import math
 from collections.abc import Sequence
 
 from hpcmc.lattice.colouring import Colouring, distance_two_labels, parity
@@ -20,3 +21,10 @@ def link_colouring(extents: Sequence[int], mu: int, rectangles: bool) -> Colouri
     labels = [distance_two_labels(extent, period=4) for extent in extents]
     labels[mu] = (0, count // 2) * (extents[mu] // 2)
     return Colouring(tuple(labels), count)
+
+
+def spacing_in_r0(action: str, beta: float) -> float | None:
+    """a / r0 from Necco and Sommer's fit (hep-lat/0108008), where it holds."""
+    x = beta - 6
+    fitted = action == "wilson" and 5.7 <= round(beta, 9) <= 6.92
+    return math.exp(-1.6804 - 1.7331 * x + 0.7849 * x**2 - 0.4428 * x**3) if fitted else None

@@ -1,0 +1,118 @@
+"""Out-of-equilibrium evolutions, in any parameter (Bonanno, Nada and Vadacchino, arXiv:2402.06561)."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from hpcmc.lattice import Field, Key
+from hpcmc.models import Batch, Record
+from hpcmc.schemes.base import Scheme, Tables
+from hpcmc.schemes.parameters import Parameter, action_change
+from hpcmc.schemes.protocols import even_in_dissipation, marks_of
+from hpcmc.updates import Update
+
+_PILOT_EVOLUTIONS = 64
+
+
+@dataclass(frozen=True)
+class Course:
+    """`protocol` lists the parameter's values from the prior's to the target's; `reverse` runs it backwards.
+
+    The prior chain makes `relax` updates before each evolution. An evolution updates within `region` of the defect,
+    and the whole lattice at every `whole_every`-th value or if there is no region.
+    With `tune`, pilot evolutions respace the values first.
+    """
+
+    protocol: tuple[float, ...]
+    relax: int
+    reverse: bool = False
+    region: int | None = None
+    whole_every: int | None = None
+    tune: bool = False
+
+
+class NonEquilibrium(Scheme):
+    """Each chain is a prior at equilibrium and one evolution in flight. A sample is an evolution.
+
+    Its weight is exp(-work). `sample` makes one update at a time, so that a checkpoint can fall anywhere.
+    """
+
+    def __init__(
+        self, batch: Batch, prior: Field, update: Update, key: Key, parameter: Parameter, course: Course
+    ) -> None:
+        super().__init__(batch, batch.model.cold(), update, key)
+        self.parameter, self.course, self.prior = parameter, course, prior
+        self.fields["prior"] = prior
+        self.steps = len(course.protocol) - 1
+        self.marks = marks_of(self.steps)
+        self.confined = self.model if course.region is None else self.model.within(course.region)
+        self.move = update.reversed() if course.reverse else update
+        self.pilots = max(2, -(-_PILOT_EVOLUTIONS // batch.members)) if course.tune else 0
+        self.state = {
+            "protocol": np.array(course.protocol[:: -1 if course.reverse else 1]),  # in the order in which it is run
+            "step": np.array([-course.relax]),  # negative while the prior relaxes
+            "pilot_work": np.zeros((0, batch.members, len(self.marks))),
+        }
+        self.chain_state = {"work": np.zeros((len(batch.mine), len(self.marks))), "accepted": np.zeros(len(batch.mine))}
+        self.prior_couplings = parameter.couplings(self.state["protocol"][0])
+
+    def _evolve(self, step: int, key: Key) -> None:
+        """Changes the parameter at fixed field, adds the change of S to the work, and updates at the new value."""
+        old, new = self.state["protocol"][step : step + 2]
+        self.chain_state["work"][:, self.marks > step] += action_change(
+            self.parameter.polynomial(self.field), old, new
+        )[:, None]
+        place = self.steps - step - 1 if self.course.reverse else step + 1  # of the new value, in the forward protocol
+        whole = self.course.whole_every and place % self.course.whole_every == 0
+        diagnostics = self.move(self.model if whole else self.confined, self.field, self.parameter.couplings(new), key)
+        self.chain_state["accepted"] += diagnostics.get("accepted", np.nan)
+
+    def _advance(self, key: Key) -> bool:
+        """Makes the next update, of the prior or of the evolution. Is the evolution over?"""
+        step = int(self.state["step"][0])
+        if step == 0:
+            self.model.copy(self.prior, self.field)
+            for values in self.chain_state.values():
+                values[...] = 0
+        if step < 0:
+            self.update(self.model, self.prior, self.prior_couplings, key.at(step))
+        else:
+            self._evolve(step, key.at(step))
+        over = step + 1 == self.steps
+        self.state["step"][0] = -self.course.relax if over else step + 1
+        return over
+
+    def _pilot(self, number: int) -> None:
+        if self._advance(self.key.at("pilot", number)):
+            work = self.batch.collect(self.chain_state)["work"]
+            self.state["pilot_work"] = pilots = np.concatenate([self.state["pilot_work"], work[None]])
+            if len(pilots) == self.pilots:
+                self.state["protocol"] = even_in_dissipation(
+                    self.state["protocol"], pilots.reshape(-1, len(self.marks))
+                )
+
+    def thermalize(self, number: int) -> None:
+        self.update.thermalizer(number)(self.model, self.prior, self.prior_couplings, self.key.at("thermalize", number))
+
+    def sample(self, number: int) -> Tables | None:
+        if len(self.state["pilot_work"]) < self.pilots:
+            self._pilot(len(self.state["pilot_work"]))
+            return None
+        if not self._advance(self.key.at("sample", number)):
+            return None
+        history = self.batch.collect(self.model.observe(self.field) | self.chain_state)
+        along, accepted = history.pop("work").copy(), history.pop("accepted") / self.steps
+        self._work = history["work"] = along[:, -1]
+        return {
+            "history": history | ({} if np.isnan(accepted).any() else {"accepted": accepted}),
+            "evolution": {"work": along},
+        }
+
+    def companions(self) -> dict[str, Field]:
+        return {"prior": self.prior}
+
+    def labels(self) -> Record:
+        return {"work": self._work}
+
+    def constants(self) -> dict[str, np.ndarray]:
+        return {"evolution/protocol": self.state["protocol"], "evolution/marks": self.marks}
