@@ -102,7 +102,7 @@ def _of_target(stream: StreamRecords, history: Columns, discard: int) -> Results
     # If the smoothed charge is frozen, only dislocations move the uncooled one.
     smoothed = results.get("q2")
     frozen = smoothed.note if isinstance(smoothed, Estimate) and "frozen" in (smoothed.note or "") else None
-    reason = frozen or why_prior_is_frozen(stream, discard)
+    reason = why_prior_is_frozen(stream, discard) or frozen
     for name in ("q2", "chi", "q2_uncooled", "chi_uncooled"):
         if isinstance(estimate := results.get(name), Estimate):
             results[name] = estimate.distrusted(reason)

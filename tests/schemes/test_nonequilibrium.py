@@ -82,7 +82,7 @@ def test_su3_from_a_defect_and_from_another_beta_with_delta_f_and_crooks(tmp_pat
         assert forward["crooks_slope"].error < 0.1 and "plaquette" not in reverse
 
 
-@pytest.mark.parametrize("update", [{"overrelaxation": 1}, {"kind": "hmc", "length": 0.3}], ids=["heatbath", "hmc"])
+@pytest.mark.parametrize("update", [{"overrelaxation": 1}, {"kind": "hmc", "length": 0.7}], ids=["heatbath", "hmc"])
 def test_crooks_relation_in_cpn(tmp_path, update):
     scheme = {
         "defect": [2],
@@ -121,7 +121,7 @@ def test_the_pressure_is_the_integral_of_a_difference_of_plaquettes(tmp_path):
     ]
     assert_matches(found["hot"]["pressure"][-1], difference[0].minus(difference[1].scaled(-1)))
     assert found["hot"]["pressure"][-1].error < 0.05 and "pressure" not in found["cold"]
-    assert found["hot"]["temperature"][-1].value == pytest.approx(0.9554, abs=1e-4)
+    assert found["hot"]["temperature"][-1].value == pytest.approx(0.25 / np.exp(-1.340429), abs=1e-6)
     assert "pressure (beta = 5.82)" in hpcmc_command("analyze", tmp_path).stdout
 
 
