@@ -42,6 +42,9 @@ class Estimate:
         return Estimate(self.value, note=reason) if reason and self.value is not None else self
 
 
+Results = dict[str, Estimate | list[Estimate]]
+
+
 def observable(series: np.ndarray, name: str = "stream") -> pyerrors.Obs:
     """A (samples, chains) series for pyerrors.
 

@@ -8,7 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from hpcmc.analysis.errors import Averager, Estimate, mean
+from hpcmc.analysis.decorrelation import decay_results
+from hpcmc.analysis.errors import Averager, Estimate, Results, mean
 from hpcmc.analysis.partners import pressure, two_way, why_prior_is_frozen
 from hpcmc.analysis.scales import flow_scale
 from hpcmc.analysis.tempering import ladder_results
@@ -18,8 +19,6 @@ from hpcmc.ensemble.config import StreamConfig
 from hpcmc.errors import InputError
 from hpcmc.storage.ensemble import Ensemble, StreamRecords
 from hpcmc.storage.ledger import Columns
-
-Results = dict[str, Estimate | list[Estimate]]
 
 
 @dataclass(frozen=True)
@@ -129,6 +128,7 @@ def analyze_stream(stream: StreamRecords, discard: int = 0, others: Collection[S
         return {}
     results = {} if stream.reversed else _of_target(stream, history, discard)
     results |= _of_hmc(history) | _of_cost(stream, results.get("chi"), len(next(iter(history.values()))))
+    results |= decay_results(stream, discard)
     if rungs:
         ladder = rungs.pop("ladder")
         results |= ladder_results({name: values[discard:] for name, values in rungs.items()}, ladder)
@@ -143,6 +143,6 @@ def analyze(ensemble: Ensemble | Path | str, discard: int = 0) -> dict[str, Resu
     if discard < 0:
         raise InputError(f"--discard: must be 0 or more, not {discard}")
     ensemble = ensemble if isinstance(ensemble, Ensemble) else Ensemble(ensemble)
-    return {
-        name: analyze_stream(stream, discard, ensemble.streams.values()) for name, stream in ensemble.streams.items()
-    }
+    streams = ensemble.streams
+    results = {name: analyze_stream(stream, discard, streams.values()) for name, stream in streams.items()}
+    return {name: found | gains(name, streams, results) for name, found in results.items()}

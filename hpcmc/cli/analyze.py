@@ -14,8 +14,7 @@ from hpcmc.cli.options import Json
 from hpcmc.cli.tables import print_table
 
 if TYPE_CHECKING:
-    from hpcmc.analysis import Estimate
-    from hpcmc.analysis.summary import Results
+    from hpcmc.analysis.errors import Estimate, Results
 
 
 def _as_json(quantity: "Estimate | list[Estimate]") -> dict[str, Any]:
@@ -39,7 +38,8 @@ def with_error(value: float | None, error: float | None) -> str:
 
 
 _AXES = {
-    "flow_times": ("t", "e_"),
+    "flow_times": ("t", "e_", "tau_exp"),
+    "lags": ("lag", "autocorrelation"),
     "ladder": ("rung", "rung_", "swap_"),
     "pressure_beta": ("beta", "pressure", "temperature"),
 }

@@ -19,8 +19,7 @@ def _print(result: dict[str, Any]) -> None:
     lines = [f"{result['file']}: {'x'.join(map(str, result['lattice']))}, {result['boundary']}", _numbers(result)]
     if result.get("polyakov"):
         lines.append(f"Polyakov loop {complex(*result['polyakov']):.8f}")
-    if "cooled" in result:
-        lines.append(f"after cooling: {_numbers(result['cooled'])}")
+    lines += [f"{name}: {_numbers(result[name])}" for name in ("cooled", "transformation") if name in result]
     if "work" in result:
         lines.append("This field ends an evolution: average it only with the weight exp(-work).")
     columns = [name for name, value in result["flow"][0].items() if isinstance(value, float)]
@@ -32,6 +31,7 @@ def measure(
     flow_times: Annotated[str, typer.Option(metavar="T,T,...", help="Ascending flow times.")] = "0,0.5,1",
     flow_step: Annotated[float, typer.Option(metavar="H", help="The longest step of the flow.")] = 0.02,
     cooling: Annotated[int, typer.Option(min=0, metavar="N", help="Cooling steps, for CP^(N-1).")] = 20,
+    rho: Annotated[str | None, typer.Option(metavar="R,R,...", help="Also apply a stout step for each rho.")] = None,
     device: DeviceOption = "auto",
     as_json: Json = False,
 ) -> None:
@@ -39,7 +39,7 @@ def measure(
     with whole_job() as ranks:
         from hpcmc.ensemble import measuring
 
-        for result in measuring.measure(files, flow_times, flow_step, device, cooling):
+        for result in measuring.measure(files, flow_times, flow_step, device, cooling, rho):
             if ranks.leads and as_json:
                 print(json.dumps(result), flush=True)
             elif ranks.leads:

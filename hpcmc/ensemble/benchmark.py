@@ -12,8 +12,9 @@ from hpcmc.models.cpn.observables import cool, correlations
 from hpcmc.models.flow import flow
 from hpcmc.models.su3 import SU3
 from hpcmc.models.su3.flow import clover
+from hpcmc.models.su3.stout import StoutMap
 from hpcmc.ranks import Ranks
-from hpcmc.updates import INTEGRATORS, HeatBath
+from hpcmc.updates import HeatBath
 from hpcmc.updates.integrators import integrate
 
 _MD_STEPS = 8
@@ -52,15 +53,18 @@ def _work(model: Model) -> dict[str, tuple[Callable[[], object], int]]:
     for _ in range(3):
         HeatBath()(model, field, couplings, next(keys))
     model.draw_momenta(field, model.momenta, next(keys))
-    schedule = list(INTEGRATORS["leapfrog"].schedule(0.01 * _MD_STEPS, _MD_STEPS))[:-1]
+    moves = [(0.01, 0.01)] * _MD_STEPS
     work: dict[str, tuple[Callable[[], object], int]] = {
-        "MD step": (lambda: integrate(model, field, couplings, schedule), _MD_STEPS),
+        "MD step": (lambda: integrate(model, field, couplings, moves), _MD_STEPS),
         "heat-bath sweep": (lambda: model.heatbath(field, couplings, next(keys)), 1),
         "over-relaxation sweep": (lambda: model.overrelax(field, couplings), 1),
     }
     if model.action_name != "iwasaki":  # the rest does not depend on the action
         work["flow step"] = (lambda: list(flow(model, field, [0.02], 0.01)), 2)
         if isinstance(model, SU3):
+            stout = StoutMap(model, [0.124])
+            work["FTHMC step"] = (lambda: integrate(model, field, couplings, moves[:1], stout), 1)
+            work["inverse of the stout map"] = (lambda: stout.inverse(field, couplings), 1)
             work["clover E and Q"] = (lambda: clover(model, field), 1)
         if isinstance(model, CPN):
             work["cooling step"] = (lambda: cool(model, field, 5), 5)

@@ -7,13 +7,21 @@ from hpcmc.ensemble.placement import Shape
 from hpcmc.lattice import Decomposition
 from hpcmc.lattice.layout import choose_layout
 from hpcmc.lattice.sums import DENSITIES
+from hpcmc.models.su3.stout import INSERTS
+
+_STOUT_COST = 2000  # rough nanoseconds a site that a stout step adds to a force
+
+
+def _stout_steps(stream: StreamConfig) -> int:
+    return len(stream.update.rho) if stream.update.kind == "fthmc" and any(stream.update.rho) else 0
 
 
 def cost(stream: StreamConfig, thermalized: int = 0, samples: int = 0) -> float:
     """Rough core-seconds from so much progress to the end."""
     samples_left = max(0, stream.samples - samples)
     updates = stream.thermalize - thermalized + samples_left * stream.scheme.updates_a_sample(stream.model)
-    sweeps = updates * stream.update.sweeps * stream.members
+    stouting = 1 + _STOUT_COST * _stout_steps(stream) / stream.model.traits.sweep_cost
+    sweeps = updates * stream.update.sweeps * stouting * stream.members
     if stream.measure:
         sweeps += samples_left / stream.measure.every * stream.measure.sweeps * stream.chains
     return 1e-9 * sweeps * stream.model.traits.sweep_cost * stream.model.volume
@@ -30,6 +38,8 @@ def memory(stream: StreamConfig, shape: Shape, lanes: int = 1) -> int:
         0 if not stream.measure else integration if stream.measure.flow else field * (stream.model.kind == "cpn")
     )
     updating = integration * (stream.update.kind != "heatbath")
+    if steps := _stout_steps(stream):
+        updating += steps * field + traits.momentum_reals + INSERTS
     if stream.scheme.kind == "parallel_tempering":  # translations, and the copies of the targets
         scratch = max(updating, field * bool(stream.defect)) + (field + measuring) * stream.chains / stream.members
     else:

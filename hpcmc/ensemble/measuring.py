@@ -4,12 +4,14 @@ import os
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from pydantic import ValidationError
 
 from hpcmc.device import Device, DeviceName, open_device
 from hpcmc.ensemble.config.models import FlowConfig
+from hpcmc.ensemble.config.updates import FthmcConfig
+from hpcmc.ensemble.config.values import Section
 from hpcmc.errors import InputError
 from hpcmc.lattice import Field, Seam
 from hpcmc.models import Record
@@ -17,17 +19,21 @@ from hpcmc.models.cpn import CPN
 from hpcmc.models.cpn import observables as cpn
 from hpcmc.models.su3 import SU3
 from hpcmc.models.su3 import flow as su3
+from hpcmc.models.su3.stout import StoutMap
 from hpcmc.ranks import Ranks, world
 from hpcmc.storage.formats import FieldFile, open_field
 
+S = TypeVar("S", bound=Section)
 
-def _flow_config(times: Sequence[float | str] | str, step: float) -> FlowConfig:
+
+def _option(section: type[S], prefix: str, **keys: object) -> S:
+    """Validates options as the section of a configuration that has the same keys."""
     try:
-        return FlowConfig.model_validate({"times": times, "step": step})
+        return section.model_validate(keys)
     except ValidationError as error:
         first = error.errors()[0]
         message = first["msg"].removeprefix("Value error, ").replace("Input should", "must")
-        raise InputError(f"--flow-{first['loc'][0]}: {message}") from error
+        raise InputError(f"--{prefix}{first['loc'][0]}: {message}") from error
 
 
 def _plain(record: Record, *index: int) -> dict[str, Any]:
@@ -43,6 +49,15 @@ def _of_su3(model: SU3, field: Field, flow: FlowConfig) -> dict[str, Any]:
     found = _plain(model.observe(field) | {"rectangle": model.rectangle(field)})
     found["polyakov"] = [found["polyakov"].real, found["polyakov"].imag] if "polyakov" in found else None
     return found | {"flow": _along(flow, su3.measure_flow(model, field, flow.times, flow.step))}
+
+
+def _transformed(model: SU3 | CPN, field: Field, rho: Sequence[float]) -> dict[str, Any]:
+    """With the stored field taken as V."""
+    if not isinstance(model, SU3):
+        raise InputError("--rho: the field transformation is for SU(3)")
+    stout = StoutMap(model, rho)
+    plaquette = model.plaquette(stout.forward(field, model.couplings))
+    return _plain({"plaquette": plaquette, "log_jacobian": stout.log_jacobians(field, model.couplings).sum(axis=1)})
 
 
 def _of_cpn(model: CPN, field: Field, flow: FlowConfig, cooling: int) -> dict[str, Any]:
@@ -79,9 +94,11 @@ def measure(
     flow_step: float = 0.02,
     device: DeviceName = "auto",
     cooling: int = 20,
+    rho: Sequence[float] | float | str | None = None,
 ) -> Iterator[dict[str, Any]]:
     """Yields the observables of each file in turn, as plain numbers and lists. Collective over the job."""
-    flow, ranks = _flow_config(flow_times, flow_step), world()
+    flow, ranks = _option(FlowConfig, "flow-", times=flow_times, step=flow_step), world()
+    rhos = () if rho is None else _option(FthmcConfig, "", kind="fthmc", rho=rho).rho
     listed = [paths] if isinstance(paths, str | os.PathLike) else paths
     files = ranks.ask_leader(lambda: [open_field(path) for path in listed])
     models = _Models(open_device(device, ranks), ranks)
@@ -93,5 +110,6 @@ def measure(
             "lattice": list(file.extents),
             "boundary": "open" if file.open_boundaries else "periodic",
             **file.labels,
+            **({"transformation": _transformed(model, field, rhos)} if rhos else {}),
             **(_of_su3(model, field, flow) if isinstance(model, SU3) else _of_cpn(model, field, flow, cooling)),
         }

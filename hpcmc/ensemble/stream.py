@@ -143,6 +143,7 @@ class Stream:
             return
         measure = config.measure if config.measure and number % config.measure.every == 0 else None
         save = config.save_every and number % config.save_every == 0
+        began = time.monotonic()
         if (measure or save) and (target := self.scheme.target()):
             if measure:
                 tables["measurements"] = (
@@ -150,6 +151,7 @@ class Stream:
                 )
             if save:
                 self._save(*target, number)
+        self.progress.measuring_seconds += (time.monotonic() - began) * self.ranks.size
         if self.ranks.leads:
             self.ledger.append(tables)
         self.progress.samples = number

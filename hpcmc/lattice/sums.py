@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from hpcmc.device import Array
+from hpcmc.lattice.pieces import cells_of, regions
 
 if TYPE_CHECKING:
     from hpcmc.lattice.lattice import Lattice, Sites
@@ -58,3 +59,18 @@ class Sums:
         )
         limbs = layout.by_chain_and_time(self._download(partial, parts))
         return self._rounded(limbs.transpose(3, 2, 0, 1))
+
+    def over_blocks(self, size: int) -> np.ndarray:
+        """(DENSITIES, chains, t, ..., x) for hypercubes. Terms are rounded to 2^-44, so that they add exactly."""
+        lattice, layout = self._lattice, self._lattice.layout
+        shape = tuple(extent // size for extent in lattice.extents[::-1])
+        density, sums = (
+            lattice.device.download(self.density.array.data).ravel(),
+            np.zeros((DENSITIES, lattice.chains, *shape)),
+        )
+        for region in regions(lattice.block):
+            blocks = np.ravel_multi_index(tuple(x // size for x in np.ogrid[region]), shape).ravel()
+            for k, chain in np.ndindex(sums.shape[:2]):
+                terms = density[layout.addresses(cells_of(layout, chain, region).ravel(), DENSITIES) + k * layout.width]
+                np.add.at(sums[k, chain].reshape(-1), blocks, np.rint(terms * 2.0**44) * 2.0**-44)
+        return lattice.ranks.sum(sums)

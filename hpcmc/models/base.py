@@ -17,6 +17,12 @@ from hpcmc.lattice.pieces import Region, regions, shape_of
 
 Record = dict[str, np.ndarray]  # observables; the first axis counts chains
 Arrays = Mapping[str, np.ndarray]  # a region of one chain's field as files hold it, by the name of the dataset
+Kicks = float | Mapping[str, float]  # how long forces act: one time for all, or one for each term of the action
+REST = "rest"  # stands for the terms that are not named
+
+
+def kick_on(kicks: Kicks, term: str) -> float:
+    return kicks.get(term, kicks[REST]) if isinstance(kicks, Mapping) else kicks
 
 
 class Model(ABC):
@@ -59,7 +65,7 @@ class Model(ABC):
     def sweep(self, parts: Sequence[Part], colouring: Colouring | None = None, colour: int = 0) -> Sweep:
         return self.lattice.sweep(self.components, parts, confined(colouring, self.box), colour)
 
-    def _total(self, sites: Sites, kernel: Kernel, *arguments: Any) -> np.ndarray:
+    def total(self, sites: Sites, kernel: Kernel, *arguments: Any) -> np.ndarray:
         """Launches `kernel(sites, *arguments, density)`, and sums each component of the density."""
         sites.launch(kernel, *arguments, self.lattice.sums.density)
         return self.lattice.sums.over(sites)
@@ -70,18 +76,18 @@ class Model(ABC):
 
     # Scratch is shared by all that integrate or smooth: nothing in it outlives a trajectory or a measurement.
 
+    def scratch(self, name: str, components: int) -> Field:
+        if name not in self._scratch:
+            self._scratch[name] = self.new_field() if components == self.components else self.lattice.field(components)
+        return self._scratch[name]
+
     @property
     def momenta(self) -> Field:
-        if "momenta" not in self._scratch:
-            self._scratch["momenta"] = self.lattice.field(self.momentum_components)
-        return self._scratch["momenta"]
+        return self.scratch("momenta", self.momentum_components)
 
     def spare_beside(self, field: Field) -> Field:
         """A scratch field that is not `field`."""
-        name = "second" if field is self._scratch.get("first") else "first"
-        if name not in self._scratch:
-            self._scratch[name] = self.new_field()
-        return self._scratch[name]
+        return self.scratch("second" if field is self._scratch.get("first") else "first", self.components)
 
     def _copy_over(
         self, sweep: Sweep, source: Field, target: Field, chosen: np.ndarray | None, hop: tuple[int, int] = (0, 0)
@@ -145,7 +151,7 @@ class Model(ABC):
 
     @abstractmethod
     def kick_drift(
-        self, field: Field, moved: Field, momenta: Field, couplings: Couplings, kick: float, drift: float
+        self, field: Field, moved: Field, momenta: Field, couplings: Couplings, kick: Kicks, drift: float
     ) -> None:
         """Pushes `momenta` with the force for a time `kick`, then puts `field` after a time `drift` into `moved`.
 

@@ -34,6 +34,7 @@ class Progress:
     thermalized: int = 0
     samples: int = 0
     seconds: float = 0.0  # spent on samples, summed over ranks
+    measuring_seconds: float = 0.0  # the part of them that went into measuring and storing
     segments: int = 0
     tail: Columns = field(default_factory=dict)
     constants: Columns = field(default_factory=dict)  # datasets that do not grow, such as `measurements/flow_times`
@@ -43,7 +44,9 @@ class Progress:
         return {"configuration": json.dumps(self.configuration), "provenance": json.dumps(self.provenance)}
 
 
-_COUNTERS = np.dtype([("thermalized", int), ("samples", int), ("seconds", float), ("segments", int)])
+_COUNTERS = np.dtype(
+    [("thermalized", int), ("samples", int), ("seconds", float), ("measuring_seconds", float), ("segments", int)]
+)
 _GROUPS = ("tail", "constants", "state")
 
 

@@ -32,6 +32,7 @@ class StreamRecords:
     directory: Path
     configuration: dict[str, Any]
     seconds: float
+    measuring_seconds: float
     columns: Columns
 
     def table(self, name: str) -> Columns:
@@ -97,14 +98,15 @@ def _from_checkpoint(directory: Path, progress: Progress) -> StreamRecords:
         for name, values in block.items():
             blocks[name].append(values)
     columns = {name: np.concatenate(values) for name, values in blocks.items()}
-    return StreamRecords(directory, progress.configuration, progress.seconds, columns)
+    return StreamRecords(directory, progress.configuration, progress.seconds, progress.measuring_seconds, columns)
 
 
 def _from_published(path: Path, name: str) -> StreamRecords:
     with reading_from(path), open_to_read(path) as file:
         group = file["streams"][name]
         configuration = json.loads(group.attrs["configuration"])
-        return StreamRecords(path.parent / name, configuration, group.attrs["seconds"], read_columns(group))
+        seconds = group.attrs["seconds"], group.attrs["measuring_seconds"]
+        return StreamRecords(path.parent / name, configuration, *seconds, read_columns(group))
 
 
 class Ensemble:
@@ -137,7 +139,8 @@ def publish_ensemble(directory: Path, attributes: Mapping[str, object]) -> None:
         streams = file.create_group("streams")
         for name, progress in live.items():
             group = streams.create_group(name)
-            group.attrs.update(progress.attributes(), samples=progress.samples, seconds=progress.seconds)
+            group.attrs.update(progress.attributes(), samples=progress.samples)
+            group.attrs.update(seconds=progress.seconds, measuring_seconds=progress.measuring_seconds)
             rows: Counter[str] = Counter()
             for block in _blocks(directory / name, progress):
                 for column, values in block.items():

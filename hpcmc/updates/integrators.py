@@ -1,10 +1,16 @@
-"""Symmetric symplectic integrators, as lists of coefficients."""
+"""Symmetric symplectic integrators, as lists of coefficients, and their nesting."""
 
-from collections.abc import Iterable, Iterator
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
 
 from hpcmc.lattice import Couplings, Field
 from hpcmc.models import Model
+from hpcmc.models.base import REST, Kicks
 
 
 @dataclass(frozen=True)
@@ -14,16 +20,6 @@ class Integrator:
     order: int
     kicks: tuple[float, ...]
     drifts: tuple[float, ...]
-
-    def schedule(self, length: float, steps: int) -> Iterator[tuple[float, float]]:
-        """The (kick, drift) times of a trajectory. The kicks where two steps meet are merged."""
-        h, carried = length / steps, 0.0
-        for _ in range(steps):
-            for kick, drift in zip(self.kicks, self.drifts, strict=False):
-                yield h * (kick + carried), h * drift
-                carried = 0.0
-            carried = self.kicks[-1]
-        yield h * carried, 0.0
 
 
 # Omelyan, Mryglod and Folk, Comput. Phys. Commun. 151 (2003) 272
@@ -38,11 +34,58 @@ INTEGRATORS = {
 }
 
 
-def integrate(model: Model, field: Field, couplings: Couplings, schedule: Iterable[tuple[float, float]]) -> Field:
+@dataclass(frozen=True)
+class Level:
+    """`steps` steps of an integrator for some `terms` of the action; by default, for all that no other level has."""
+
+    integrator: str
+    steps: int
+    terms: tuple[str, ...] = (REST,)
+
+
+def _moves(levels: Sequence[Level], time: float) -> Iterator[tuple[tuple[str, ...], float]]:
+    """Kicks by some terms, and drifts, which have none. Each drift of a level is a trajectory of the next."""
+    if not levels:
+        yield (), time
+        return
+    level, integrator, h = levels[0], INTEGRATORS[levels[0].integrator], time / levels[0].steps
+    for _ in range(level.steps):
+        for kick, drift in zip(integrator.kicks, integrator.drifts, strict=False):
+            yield level.terms, h * kick
+            yield from _moves(levels[1:], h * drift)
+        yield level.terms, h * integrator.kicks[-1]
+
+
+def schedule(length: float, *levels: Level) -> Iterator[tuple[Kicks, float]]:
+    """The (kicks, drift) times of a trajectory, outermost level first. Kicks that meet are merged into one force."""
+    none = {term: 0.0 for level in levels for term in level.terms}
+    kicks = dict(none)
+    for terms, time in _moves(levels, length):
+        for term in terms:
+            kicks[term] += time
+        if not terms:
+            yield kicks, time
+            kicks = dict(none)
+    yield kicks, 0.0
+
+
+class Action(Protocol):
+    """What molecular dynamics runs on: a model, or a transformation of one."""
+
+    def action(self, field: Field, couplings: Couplings) -> np.ndarray: ...
+
+    def kick_drift(
+        self, field: Field, moved: Field, momenta: Field, couplings: Couplings, kick: Kicks, drift: float
+    ) -> None: ...
+
+
+def integrate(
+    model: Model, field: Field, couplings: Couplings, moves: Iterable[tuple[Kicks, float]], action: Action | None = None
+) -> Field:
     """The end of a trajectory, in the model's scratch. Moves `model.momenta` along, and leaves `field` alone."""
-    for kick, drift in schedule:
+    for kick, drift in moves:
         moved = model.spare_beside(field)
-        model.kick_drift(field, moved, model.momenta, couplings, kick, drift)
+        (action or model).kick_drift(field, moved, model.momenta, couplings, kick, drift)
         if drift:
             field = moved
     return field

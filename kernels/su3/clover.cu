@@ -15,8 +15,10 @@ template <int SIDE> INLINE Algebra two_leaves(const Plane& plane) {
 // 8 F_mu_nu
 INLINE Algebra clover(const Plane& plane) { return two_leaves<+1>(plane) + two_leaves<-1>(plane); }
 
-// E = -sum_{mu < nu} tr F^2, and 4 pi^2 q = -tr(F_xy F_zt + F_zx F_yt + F_yz F_xt). Weights play no part.
-KERNEL void energy_and_charge(Thread thread, Sites sites, Field<LINKS> links, Field<DENSITIES> density) {
+// E = -sum_{mu < nu} tr F^2, and 4 pi^2 q = -tr(F_xy F_zt + F_zx F_yt + F_yz F_xt).
+// Both are zero on the slices of open boundaries; other weights play no part.
+KERNEL void energy_and_charge(Thread thread, Sites sites, Field<LINKS> links, Couplings couplings,
+                              Field<DENSITIES> density) {
   const Here here = sites[thread];
   Real energy{}, charge{};
   Algebra previous{};
@@ -28,5 +30,6 @@ KERNEL void energy_and_charge(Thread thread, Sites sites, Field<LINKS> links, Fi
     if (magnetic) charge += inner(f, previous);
     previous = f;
   }
-  density.at(here.site, 0) = energy * (1. / 64), density.at(here.site, 1) = charge * (1. / 64);
+  const Real scale = select(couplings.weights(thread).sheet(here.site) < 1., 0., 1. / 64);
+  density.at(here.site, 0) = scale * energy, density.at(here.site, 1) = scale * charge * 0x1.9f02f6222c720p-6;  // 1 / 4 pi^2
 }

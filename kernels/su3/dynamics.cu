@@ -1,17 +1,18 @@
 // Molecular dynamics and the gradient flow: both push momenta with the force, then links with the momenta.
 #include "su3/paths.cuh"
 
-// One pass over memory: P = keep P - kick F(U), then V = exp(drift P) U unless drift is zero.
-// F = (beta c0 / 6) TA(U C^dagger). The flow doubles it on the spatial links of an open boundary.
+// One pass over memory: P = keep P - F(U), then V = exp(drift P) U unless drift is zero.
+// F = (beta / 6) TA(U C^dagger), where C counts its staples `plaquette` and `rectangle` times: c0 or c1 times the kick.
+// The flow doubles it on the spatial links of an open boundary.
 KERNEL void kick_drift(Thread thread, Sites sites, Field<LINKS> links, Field<LINKS> moved, Field<MOMENTA> momenta,
-                       Couplings couplings, double c0, double ratio, double keep, double kick, double drift,
+                       Couplings couplings, double plaquette, double rectangle, double keep, double drift,
                        long flowing, long streaming) {
   const Here here = sites[thread];
   const Weights weights = couplings.weights(thread);
   KEEP_LOOP for (int mu = 0; mu < 4; mu++) {
     prefetch(momenta, here.site + here.ahead, mu);
-    Matrix c = staples(links, weights, here, mu, ratio), u = complete(load(links, here.site, mu));
-    Real push = couplings.beta(thread) * (-kick * c0 / 12);
+    Matrix c = staples(links, weights, here, mu, {plaquette, rectangle}), u = complete(load(links, here.site, mu));
+    Real push = couplings.beta(thread) * ((RECTANGLES ? -1 : -plaquette) / 12);
     if (flowing && mu != TIME) push /= weights.sheet(here.site);
     Algebra p = push * twice_traceless_antihermitian(u * dagger(c));
     if (keep != 0) p = madd(real(keep), load(momenta, here.site, mu), p);

@@ -23,7 +23,7 @@ template <class Move>
 INLINE void update_link(Field<LINKS> links, const Weights& weights, const Here& here, int mu, double ratio,
                         const Move& move) {
   prefetch(links, here.site + here.ahead, mu);
-  Matrix c = staples(links, weights, here, mu, ratio), u = complete(load(links, here.site, mu)), w = u * dagger(c);
+  Matrix c = staples(links, weights, here, mu, {1, ratio}), u = complete(load(links, here.site, mu)), w = u * dagger(c);
   if (REVERSE) relabel(u, w);
   UNROLL for (int subgroup = 0; subgroup < 3; subgroup++) move_in_subgroup(u, w, subgroup, move);
   if (REVERSE) relabel(u, w);

@@ -13,13 +13,30 @@ template <int A, int B> struct Path {
   Real weight;
 };
 
+// Where to read links: those of the directions below `boundary` from one field, and the others from another.
+struct LinkSource {
+  Field<LINKS> low, high;
+  int boundary;
+
+  INLINE LinkSource(Field<LINKS> low, Field<LINKS> high, int boundary) : low(low), high(high), boundary(boundary) {}
+  INLINE LinkSource(Field<LINKS> links) : LinkSource(links, links, 0) {}
+  INLINE Field<LINKS> of(int axis) const { return {axis < boundary ? low.data : high.data, high.rotations}; }
+};
+
 // The plane of the axes mu and nu through the thread's site.
 struct Plane {
-  Field<LINKS> links;
+  Field<LINKS> along, across;
   Weights weights;
   const Here& here;
   int mu, nu;
 
+  INLINE Plane(const LinkSource& links, const Weights& weights, const Here& here, int mu, int nu)
+      : along(links.of(mu)), across(links.of(nu)), weights(weights), here(here), mu(mu), nu(nu) {}
+
+  INLINE Matrix fetch(Field<LINKS> links, Site site, int axis) const {
+    if (PREFETCH) prefetch(links, site + here.ahead, axis);
+    return complete(load(links, site, axis));
+  }
   // The weight that every loop in this plane has.
   INLINE Real sheet() const { return mu != TIME && nu != TIME ? weights.sheet(here.site) : real(1.); }
 
@@ -27,9 +44,8 @@ struct Plane {
   template <int A, int B, int DA, int DB> INLINE Matrix link(Offset<A, B>, Offset<DA, DB>, Real& weight) const {
     int axis = DA ? mu : nu;
     Site site = here.site + here.hop(mu, A - (DA < 0)) + here.hop(nu, B - (DB < 0));
-    if (PREFETCH) prefetch(links, site + here.ahead, axis);
     weight *= weights.link(site, axis);
-    Matrix u = complete(load(links, site, axis));
+    Matrix u = fetch(DA ? along : across, site, axis);
     return DA + DB > 0 ? u : dagger(u);
   }
   template <int A, int B> INLINE Path<A, B> extend(const Path<A, B>& path) const { return path; }
@@ -52,9 +68,13 @@ template <int A, int B> INLINE Matrix add(const Matrix& sum, const Path<A, B>& p
   return madd(factor * path.weight, complete(path.product), sum);
 }
 
+// How much the staples of plaquettes and of rectangles count. Without RECTANGLES they count 1 and 0.
+struct Shares {
+  double plaquette = 1, rectangle = 0;
+};
+
 // Adds to `sum` the staples of the link along mu that lie on one side of it in the plane.
-// Those of rectangles count `ratio` = c1/c0 times as much as that of the plaquette.
-template <int SIDE> INLINE Matrix add_staples(const Matrix& sum, const Plane& plane, double ratio) {
+template <int SIDE> INLINE Matrix add_staples(const Matrix& sum, const Plane& plane, Shares shares) {
   Offset<0, 0> x;
   Offset<1, 0> along;
   Offset<0, SIDE> out;
@@ -63,7 +83,7 @@ template <int SIDE> INLINE Matrix add_staples(const Matrix& sum, const Plane& pl
     return WEIGHTED ? add(sum, staple, plane.sheet()) : sum + complete(staple.product);
   } else {
     // Three of the four end in the same link, which is multiplied in once.
-    Real c0 = plane.sheet(), c1 = ratio * c0, last_weight = real(1.);
+    Real c0 = shares.plaquette * plane.sheet(), c1 = shares.rectangle * plane.sheet(), last_weight = real(1.);
     auto side = plane.walk(x, out);
     auto corner = plane.extend(side, along);
     Matrix unfinished = c0 * corner.weight * complete(corner.product);
@@ -75,12 +95,13 @@ template <int SIDE> INLINE Matrix add_staples(const Matrix& sum, const Plane& pl
   }
 }
 
-// The weighted sum C of the staples from x to x + mu: the link U adds -(beta c0 / 3) Re tr(U C^dagger) to the action.
-INLINE Matrix staples(Field<LINKS> links, const Weights& weights, const Here& here, int mu, double ratio) {
+// The weighted sum C of the staples from x to x + mu.
+// With the shares 1 and c1 / c0, the link U adds -(beta c0 / 3) Re tr(U C^dagger) to the action.
+INLINE Matrix staples(const LinkSource& links, const Weights& weights, const Here& here, int mu, Shares shares) {
   Matrix sum{};
   KEEP_LOOP for (int turn = 1; turn < 4; turn++) {
     Plane plane{links, weights, here, mu, (mu + turn) & 3};
-    sum = add_staples<-1>(add_staples<+1>(sum, plane, ratio), plane, ratio);
+    sum = add_staples<-1>(add_staples<+1>(sum, plane, shares), plane, shares);
   }
   return weights.link(here.site, mu) * sum;
 }

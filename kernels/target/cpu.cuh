@@ -5,6 +5,7 @@
 #endif
 
 #define INLINE inline __attribute__((always_inline))
+#define INLINE_LAMBDA __attribute__((always_inline))
 #define UNROLL _Pragma("GCC unroll 32")
 #define KEEP_LOOP _Pragma("GCC unroll 1")
 #define UNROLL_ON_GPU KEEP_LOOP

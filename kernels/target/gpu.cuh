@@ -1,5 +1,6 @@
 // The GPU target (NVRTC and hiprtc): a thread owns one site, and `Real` is a double.
 #define INLINE __device__ __forceinline__
+#define INLINE_LAMBDA
 #define UNROLL _Pragma("unroll")
 #define UNROLL_ON_GPU UNROLL
 #define KEEP_LOOP _Pragma("unroll 1")

@@ -130,3 +130,22 @@ def clover_densities(links):
 
 def polyakov(links):
     return trace(loop(links, (4,) * links.shape[0])[0][0]).mean() / 3
+
+
+def stout_sub_step(links, rho, k, weights=None):
+    """The field after sub-step k, and its log Jacobian by finite differences of each link's move."""
+    mu, moves = k // 2, np.indices(links.shape[:4]).sum(axis=0) % 2 == k % 2
+    paths = [(mu + 1, side * nu, -mu - 1, -side * nu) for nu in {1, 2, 3, 4} - {mu + 1} for side in (1, -1)]
+    omega = sum(w[..., None, None] * u for u, w in (loop(links, path, weights) for path in paths))[moves]
+
+    def factor(turn):
+        """What multiplies a link that is first turned."""
+        return exp(-rho * ta(turn @ omega)) @ turn
+
+    rows = np.linalg.qr(random_algebra(np.random.default_rng(0), (8,)).reshape(8, 9).view(float).T)[0].T
+    basis, h = np.ascontiguousarray(rows).view(complex).reshape(8, 3, 3), 1e-5
+    columns = [(factor(exp(h * x)) - factor(exp(-h * x))) @ dagger(factor(np.eye(3))) / (2 * h) for x in basis]
+    jacobians = np.einsum("aij,bnij->nab", basis.conj(), np.array(columns)).real
+    moved = links.copy()
+    moved[moves, mu] = factor(np.eye(3)) @ links[moves, mu]
+    return moved, np.linalg.slogdet(jacobians)[1].sum()

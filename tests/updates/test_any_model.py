@@ -8,8 +8,8 @@ from hpcmc.lattice import Key, Seam
 from hpcmc.models.cpn import CPN
 from hpcmc.models.su3 import SU3
 from hpcmc.schemes.parameters import Beta, Defect, action_change
-from hpcmc.updates import HMC, INTEGRATORS, HeatBath
-from hpcmc.updates.integrators import integrate
+from hpcmc.updates import HMC, HeatBath
+from hpcmc.updates.integrators import Level, integrate, schedule
 from tests.support.fields import components
 from tests.support.statistics import assert_matches
 
@@ -69,9 +69,9 @@ def test_trajectories_are_reversible_and_dh_falls_with_the_square_of_the_step(th
     for steps in (80, 160):
         model.draw_momenta(field, model.momenta, key)
         start = model.kinetic_energy(model.momenta) + model.action(field, couplings)
-        there = integrate(model, field, couplings, INTEGRATORS["leapfrog"].schedule(0.2, steps))
+        there = integrate(model, field, couplings, schedule(0.2, Level("leapfrog", steps)))
         errors.append(model.kinetic_energy(model.momenta) + model.action(there, couplings) - start)
-        back = integrate(model, there, couplings, INTEGRATORS["leapfrog"].schedule(-0.2, steps))
+        back = integrate(model, there, couplings, schedule(-0.2, Level("leapfrog", steps)))
         np.testing.assert_allclose(components(model.lattice, back), before, rtol=0, atol=1e-12)
     np.testing.assert_allclose(errors[0] / errors[1], 4, rtol=0.02)
 

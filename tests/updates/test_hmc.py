@@ -7,7 +7,7 @@ from hpcmc.lattice import Key, Seam
 from hpcmc.models.su3 import RECTANGLE_COEFFICIENTS, SU3
 from hpcmc.updates import HMC, INTEGRATORS, HeatBath
 from hpcmc.updates.hmc import metropolis
-from hpcmc.updates.integrators import integrate
+from hpcmc.updates.integrators import Level, integrate, schedule
 from tests.reference import su3 as ref
 from tests.support.fields import EXTENTS, links_of, momentum_matrices
 from tests.support.statistics import assert_matches
@@ -42,7 +42,7 @@ def test_a_leapfrog_step_against_numpy(device):
     model, field, couplings, key = thermalised(device)
     model.draw_momenta(field, model.momenta, key)
     u, p, h = links_of(model, field)[0], momentum_matrices(model)[0], 0.9
-    moved = integrate(model, field, couplings, INTEGRATORS["leapfrog"].schedule(h, 1))
+    moved = integrate(model, field, couplings, schedule(h, Level("leapfrog", 1)))
     p = p - h / 2 * ref.force(u, 5.8)
     u = ref.exp(h * p) @ u
     np.testing.assert_allclose(links_of(model, moved)[0], u, rtol=0, atol=1e-13)
@@ -55,7 +55,7 @@ def test_each_integrator_has_its_order(device, name):
 
     def end(integrator, steps):
         model.draw_momenta(field, model.momenta, key)
-        return links_of(model, integrate(model, field, couplings, INTEGRATORS[integrator].schedule(0.37, steps)))
+        return links_of(model, integrate(model, field, couplings, schedule(0.37, Level(integrator, steps))))
 
     exact = end("omf4", 100)
     coarse, fine = (np.linalg.norm(end(name, steps) - exact) for steps in (8, 16))
@@ -66,11 +66,11 @@ def test_each_integrator_has_its_order(device, name):
 @pytest.mark.parametrize("action", RECTANGLE_COEFFICIENTS)
 def test_trajectories_are_reversible(device, action, seam):
     model, field, couplings, key = thermalised(device, action, seam)
-    for integrator in INTEGRATORS.values():
+    for integrator in INTEGRATORS:
         model.draw_momenta(field, model.momenta, key)
-        there = integrate(model, field, couplings, integrator.schedule(1.0, 8))
+        there = integrate(model, field, couplings, schedule(1.0, Level(integrator, 8)))
         assert np.abs(links_of(model, there) - links_of(model, field)).max() > 1
-        back = integrate(model, there, couplings, integrator.schedule(-1.0, 8))
+        back = integrate(model, there, couplings, schedule(-1.0, Level(integrator, 8)))
         np.testing.assert_allclose(links_of(model, back), links_of(model, field), rtol=0, atol=1e-12)
 
 

@@ -53,6 +53,7 @@ class MeasureConfig(Section):
     every: Positive = 10
     flow: FlowConfig | None = None
     cooling: Count | None = None
+    block: Positive | None = None
 
     def constants(self) -> dict[str, np.ndarray]:
         return {"measurements/flow_times": np.array(self.flow.times)} if self.flow else {}
@@ -118,6 +119,7 @@ class Traits:
     colourings: list[Colouring]
     sweep_cost: float  # rough nanoseconds a site, for a sweep or a force
     frequency2: float  # the square of the fastest frequency of molecular dynamics
+    terms: tuple[str, ...]  # of the action, which integrator levels can share out
     usual_defect: tuple[int, ...]
     usual_region: int  # how far from the defect an evolution updates
 
@@ -136,11 +138,17 @@ class SU3Config(BaseModelConfig):
     def completed(self, measure: MeasureConfig) -> MeasureConfig:
         if measure.cooling is not None:
             raise KeyedError("cooling", "is for cpn, and su3 has `flow`; remove it, or set it to null in su3's streams")
+        if measure.block and any(extent % measure.block for extent in self.lattice):
+            raise KeyedError("block", f"must divide every extent of {list(self.lattice)}, and {measure.block} does not")
+        if measure.block and "flow" in measure.model_fields_set and not measure.flow:
+            raise KeyedError("block", "stores flowed densities, and `flow` is null; remove one of them")
         return measure if "flow" in measure.model_fields_set else measure.model_copy(update={"flow": FlowConfig()})
 
     def measure(self, measure: MeasureConfig, model: Model, field: LatticeField) -> Record:
         assert isinstance(model, SU3)
-        flowed = su3.measure_flow(model, field, measure.flow.times, measure.flow.step) if measure.flow else {}
+        flowed = (
+            su3.measure_flow(model, field, measure.flow.times, measure.flow.step, measure.block) if measure.flow else {}
+        )
         return {"rectangle": model.rectangle(field)} | flowed
 
     @property
@@ -154,6 +162,7 @@ class SU3Config(BaseModelConfig):
             colourings=[link_colouring(self.lattice, mu, c1 != 0) for mu in range(4)],
             sweep_cost=800 if c1 else 200,
             frequency2=8 / 3 * self.beta * (1 - 8 * c1),
+            terms=("plaquette", "rectangle") if c1 else ("plaquette",),
             usual_defect=(2, 2, 2),
             usual_region=2,
         )
@@ -172,6 +181,8 @@ class CPNConfig(BaseModelConfig):
         return CPN(self.n, self.lattice, self.beta, device, self.action, self.seam(defect), chains, ranks, grid)
 
     def completed(self, measure: MeasureConfig) -> MeasureConfig:
+        if measure.block:
+            raise KeyedError("block", "is for su3; remove it, or set it to null in cpn's streams")
         return measure.model_copy(update={"cooling": 20 if measure.cooling is None else measure.cooling})
 
     def measure(self, measure: MeasureConfig, model: Model, field: LatticeField) -> Record:
@@ -190,6 +201,7 @@ class CPNConfig(BaseModelConfig):
             colourings=[site_colouring(self.lattice, improved)],
             sweep_cost=10 + self.n * (1 + improved),
             frequency2=(21 if improved else 16) * self.n * self.beta,
+            terms=("action",),
             usual_defect=(min(6, self.lattice[0]),),
             usual_region=8,
         )

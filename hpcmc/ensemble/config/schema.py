@@ -35,10 +35,17 @@ class StreamConfig(Section):
     scheme: SchemeConfig = PlainConfig()
     grid: Extents | None = None
 
-    @field_validator("update", "scheme")
+    @field_validator("update")
     @classmethod
-    def _resolve(cls, section: UpdateConfig | SchemeConfig, info: ValidationInfo) -> UpdateConfig | SchemeConfig:
-        return section.resolved(info.data["model"]) if "model" in info.data else section
+    def _resolve_update(cls, update: UpdateConfig, info: ValidationInfo) -> UpdateConfig:
+        return update.resolved(info.data["model"]) if "model" in info.data else update
+
+    @field_validator("scheme")
+    @classmethod
+    def _resolve_scheme(cls, scheme: SchemeConfig, info: ValidationInfo) -> SchemeConfig:
+        if not {"model", "update"} <= info.data.keys():
+            return scheme
+        return scheme.resolved(info.data["model"], confinable=info.data["update"].kind != "fthmc")
 
     @field_validator("measure")
     @classmethod

@@ -11,6 +11,7 @@ from pydantic import Field
 from hpcmc.ensemble.config.models import ModelConfig
 from hpcmc.ensemble.config.values import (
     AnyCase,
+    AsList,
     Count,
     Extents,
     KeyedError,
@@ -30,7 +31,7 @@ _USUAL_REPLICAS, _USUAL_STEPS = 10, 200
 class PlainConfig(Section):
     kind: Literal["plain"] = "plain"
 
-    def resolved(self, model: ModelConfig) -> PlainConfig:
+    def resolved(self, model: ModelConfig, confinable: bool) -> PlainConfig:
         return self
 
     def updates_a_sample(self, model: ModelConfig) -> float:
@@ -98,9 +99,9 @@ class TemperingConfig(_Varying):
     kind: Literal["parallel_tempering"]
     replicas: Annotated[Count, Field(ge=2, le=10_000)] | None = None
     ladder: Numbers | None = None
-    boxes: tuple[BoxConfig, ...] = ()
+    boxes: Annotated[tuple[BoxConfig, ...], AsList] = ()
 
-    def resolved(self, model: ModelConfig) -> TemperingConfig:
+    def resolved(self, model: ModelConfig, confinable: bool) -> TemperingConfig:
         defect = self._resolved_defect(model)
         ladder = self._linear(model, self.replicas or _USUAL_REPLICAS, "ladder") if self.ladder is None else self.ladder
         self._check(model, ladder, "ladder")
@@ -110,6 +111,8 @@ class TemperingConfig(_Varying):
             )
         if self.boxes and not defect:
             raise KeyedError("boxes", "lie round a defect, and `parameter: beta` has none; remove them")
+        if self.boxes and not confinable:
+            raise KeyedError("boxes", "fthmc cannot be confined to a box; remove them, or use hmc")
         if any(inner.radius >= outer.radius for outer, inner in pairwise(self.boxes)):
             raise KeyedError("boxes", "must be listed from the largest radius to the smallest")
         resolved: dict[str, Any] = {"defect": defect, "ladder": ladder, "replicas": len(ladder), "prior": ladder[-1]}
@@ -141,13 +144,17 @@ class EvolutionConfig(_Varying):
         self._check(model, self.protocol[::-1], "protocol")
         return self.protocol
 
-    def resolved(self, model: ModelConfig) -> EvolutionConfig:
+    def resolved(self, model: ModelConfig, confinable: bool) -> EvolutionConfig:
         defect, values = self._resolved_defect(model), self.values(model)
         if self.steps not in (None, len(values) - 1):
             raise KeyedError("steps", f"is {self.steps}, but `protocol` makes {len(values) - 1}; remove one of them")
-        region = self.region if self.region is not None else model.traits.usual_region if defect else "all"
+        region = (
+            self.region if self.region is not None else model.traits.usual_region if defect and confinable else "all"
+        )
         if region != "all" and not defect:
             raise KeyedError("region", "lies round a defect, and `parameter: beta` has none; remove it")
+        if region != "all" and not confinable:
+            raise KeyedError("region", "fthmc cannot be confined to a box; use `all`, or hmc")
         if self.whole_every and region == "all":
             raise KeyedError("whole_every", "has no meaning with `region: all`; remove one of them")
         return self.model_copy(

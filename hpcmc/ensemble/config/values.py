@@ -47,7 +47,7 @@ def _list(value: Any) -> Any:
     """One value, or several with commas between them, is a list."""
     if isinstance(value, str):
         return value.replace(",", " ").split()
-    return [value] if isinstance(value, int | float) else value
+    return [value] if isinstance(value, int | float | Mapping) else value
 
 
 def _extents(value: Any) -> Any:
@@ -58,7 +58,8 @@ Whole = Annotated[int, BeforeValidator(_whole_number)]
 Count = Annotated[Whole, Field(ge=0)]
 Positive = Annotated[Whole, Field(ge=1)]
 Number = Annotated[float, BeforeValidator(lambda value: float(_decimal(value, "a number such as 0.5")))]
-Numbers = Annotated[tuple[Number, ...], BeforeValidator(_list)]
+AsList = BeforeValidator(_list)
+Numbers = Annotated[tuple[Number, ...], AsList]
 Extents = Annotated[tuple[Positive, ...], BeforeValidator(_extents)]
 AnyCase = BeforeValidator(lambda value: value.lower() if isinstance(value, str) else value)
 

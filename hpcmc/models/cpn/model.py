@@ -11,7 +11,7 @@ from hpcmc.errors import InputError, InvalidFieldError
 from hpcmc.lattice import Box, Colouring, Couplings, Field, Key, Lattice, Part, Seam
 from hpcmc.lattice.colouring import distance_two_labels, parity
 from hpcmc.lattice.pieces import Region, cells_of, shape_of
-from hpcmc.models.base import Arrays, Model, Record
+from hpcmc.models.base import REST, Arrays, Kicks, Model, Record, kick_on
 from hpcmc.ranks import Ranks
 
 ACTIONS = ("symanzik", "standard")
@@ -81,7 +81,7 @@ class CPN(Model):
         return self._start(key, hot=True)
 
     def action(self, field: Field, couplings: Couplings) -> np.ndarray:
-        energy, _ = self._total(self._touched, self._observables.energy_and_charge, field, couplings.argument)
+        energy, _ = self.total(self._touched, self._observables.energy_and_charge, field, couplings.argument)
         return 2 * self.n * couplings.beta * energy
 
     def whole(self, charge: np.ndarray) -> np.ndarray:
@@ -91,12 +91,12 @@ class CPN(Model):
     def observe(self, field: Field, standard: bool = False) -> Record:
         """`energy` = S / (2 N beta V), of the standard action if asked, and the geometric charge `q` of the links."""
         kernels = self.kernels("observables", improved=False) if standard else self._observables
-        energy, charge = self._total(self._touched, kernels.energy_and_charge, field, self.couplings.argument)
+        energy, charge = self.total(self._touched, kernels.energy_and_charge, field, self.couplings.argument)
         return {"energy": energy / self.lattice.volume, "q": self.whole(charge)}
 
     def other_charges(self, field: Field) -> Record:
         """The geometric charge `q_z` of the sites, and `q_plaquette`, the sum of Im(plaquette) / 2 pi."""
-        from_z, plaquette = self._total(self._touched, self._observables.other_charges, field, self.couplings.argument)
+        from_z, plaquette = self.total(self._touched, self._observables.other_charges, field, self.couplings.argument)
         return {"q_z": self.whole(from_z), "q_plaquette": plaquette}
 
     def heatbath(self, field: Field, couplings: Couplings, key: Key, reverse: bool = False) -> None:
@@ -114,12 +114,12 @@ class CPN(Model):
 
     def kinetic_energy(self, momenta: Field) -> np.ndarray:
         """Half the sum of the squares: z and the links' angles have unit mass."""
-        return self._total(self._moving, self._dynamics.kinetic_energy, momenta)[0]
+        return self.total(self._moving, self._dynamics.kinetic_energy, momenta)[0]
 
     def kick_drift(
-        self, field: Field, moved: Field, momenta: Field, couplings: Couplings, kick: float, drift: float
+        self, field: Field, moved: Field, momenta: Field, couplings: Couplings, kick: Kicks, drift: float
     ) -> None:
-        arguments = field, moved, momenta, couplings.argument, kick, drift
+        arguments = field, moved, momenta, couplings.argument, kick_on(kick, REST), drift
         if drift:
             self._everything(self._dynamics.kick_drift, moved, *arguments)
         else:

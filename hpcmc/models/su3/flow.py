@@ -10,21 +10,25 @@ from hpcmc.models.flow import along_flow
 from hpcmc.models.su3.model import SU3
 
 
-def clover(model: SU3, field: Field) -> Record:
-    """`e_clover` (a mean) and `q` (a sum), in total and for each time slice. Open boundaries' slices count zero."""
-    lattice = model.lattice
-    lattice.launch(model.path_kernels("clover", weights=False).energy_and_charge, field, lattice.sums.density)
-    sums = lattice.sums.over_slices()
-    if model.seam.open:
-        sums[..., [0, -1]] = 0
-    slices = lattice.extents[-1]
-    energy, charge = sums[0] * (slices / lattice.volume), sums[1] / (4 * np.pi**2)
-    return {
+def clover(model: SU3, field: Field, block: int | None = None) -> Record:
+    """`e_clover` (a mean) and `q` (a sum): in total, for each time slice, and for each hypercube of the size `block`.
+
+    The slices of open boundaries count zero.
+    """
+    lattice, kernel = model.lattice, model.path_kernels("clover").energy_and_charge
+    lattice.launch(kernel, field, model.couplings.argument, lattice.sums.density)
+    slices, (energy, charge) = lattice.extents[-1], lattice.sums.over_slices()
+    energy *= slices / lattice.volume
+    record = {
         "e_clover": energy.sum(axis=-1) / (slices - 2 * model.seam.open),
         "q": charge.sum(axis=-1),
         "e_clover_slices": energy,
         "q_slices": charge,
     }
+    if block:
+        energy, charge = lattice.sums.over_blocks(block)
+        record |= {"e_blocks": energy / block**4, "q_blocks": charge}
+    return record
 
 
 def plaquette_energy(model: SU3, field: Field) -> Record:
@@ -40,6 +44,8 @@ def plaquette_energy(model: SU3, field: Field) -> Record:
     }
 
 
-def measure_flow(model: SU3, field: Field, times: Sequence[float], step: float) -> Record:
+def measure_flow(model: SU3, field: Field, times: Sequence[float], step: float, block: int | None = None) -> Record:
     """`plaquette_energy` and `clover` along the flow: (chains, times) and (chains, times, slices). Collective."""
-    return along_flow(model, field, times, step, lambda flowed: plaquette_energy(model, flowed) | clover(model, flowed))
+    return along_flow(
+        model, field, times, step, lambda flowed: plaquette_energy(model, flowed) | clover(model, flowed, block)
+    )

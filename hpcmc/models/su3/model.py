@@ -11,7 +11,7 @@ from hpcmc.device import Device, Family
 from hpcmc.errors import InputError, InvalidFieldError
 from hpcmc.lattice import Box, Couplings, Field, Key, Lattice, Part, Seam, Sweep
 from hpcmc.lattice.pieces import Region, cells_of, shape_of
-from hpcmc.models.base import Arrays, Model, Record
+from hpcmc.models.base import Arrays, Kicks, Model, Record, kick_on
 from hpcmc.models.su3.actions import RECTANGLE_COEFFICIENTS, link_colouring
 from hpcmc.models.su3.polyakov import PolyakovLoop
 from hpcmc.ranks import Ranks
@@ -61,16 +61,15 @@ class SU3(Model):
         super()._confine(box)
         self.__dict__.pop("colour_sweeps", None)
 
-    def path_kernels(self, family: str, rectangles: bool = False, weights: bool = True, **defines: int) -> Family:
+    def path_kernels(self, family: str, rectangles: bool = False, **defines: int) -> Family:
         """A family of `kernels/su3` that multiplies links along paths."""
-        weighted = weights and self.seam.weighted
         return self.lattice.kernels(
             f"su3/{family}",
             scalar=False,
             LINKS=LINKS,
             MOMENTA=MOMENTA,
             RECTANGLES=rectangles,
-            WEIGHTED=weighted,
+            WEIGHTED=self.seam.weighted,
             PREFETCH=self.streaming,
             **defines,
         )
@@ -91,10 +90,10 @@ class SU3(Model):
         return self.lattice.sums.over_slices()
 
     def _rectangle_deficit(self, field: Field, couplings: Couplings) -> np.ndarray:
-        return self._total(self._touched, self._loops.rectangles, field, couplings.argument)[0]
+        return self.total(self._touched, self._loops.rectangles, field, couplings.argument)[0]
 
     def action(self, field: Field, couplings: Couplings) -> np.ndarray:
-        deficit = self.c0 * self._total(self._touched, self._loops.plaquettes, field, couplings.argument).sum(axis=0)
+        deficit = self.c0 * self.total(self._touched, self._loops.plaquettes, field, couplings.argument).sum(axis=0)
         if self.c1:
             deficit += self.c1 * self._rectangle_deficit(field, couplings)
         return couplings.beta * deficit
@@ -143,22 +142,35 @@ class SU3(Model):
 
     def kinetic_energy(self, momenta: Field) -> np.ndarray:
         """-sum tr P^2."""
-        return self._total(self._moving, self._draws.kinetic_energy, momenta)[0]
+        return self.total(self._moving, self._draws.kinetic_energy, momenta)[0]
+
+    def _push(
+        self, field: Field, moved: Field, momenta: Field, couplings: Couplings, keep: float, kick: Kicks, drift: float
+    ) -> None:
+        shares = self.c0 * kick_on(kick, "plaquette"), self.c1 * kick_on(kick, "rectangle")
+        kernel = (self._dynamics if shares[1] else self._wilson_dynamics).kick_drift
+        arguments = field, moved, momenta, couplings.argument, *shares, keep, drift, False, self.streaming
+        if drift:
+            self._everything(kernel, moved, *arguments)
+        else:
+            self._moving.launch(kernel, *arguments)
 
     def kick_drift(
-        self, field: Field, moved: Field, momenta: Field, couplings: Couplings, kick: float, drift: float
+        self, field: Field, moved: Field, momenta: Field, couplings: Couplings, kick: Kicks, drift: float
     ) -> None:
-        """dP/dtau = -F and dU/dtau = P U, where dS/ds = -2 sum tr(X F) under U -> exp(s X) U."""
-        ratio = self.c1 / self.c0
-        arguments = field, moved, momenta, couplings.argument, self.c0, ratio, 1.0, kick, drift, False, self.streaming
-        if drift:
-            self._everything(self._dynamics.kick_drift, moved, *arguments)
-        else:
-            self._moving.launch(self._dynamics.kick_drift, *arguments)
+        """dP/dtau = -F and dU/dtau = P U, where dS/ds = -2 sum tr(X F) under U -> exp(s X) U.
+
+        The action's terms are `plaquette` and `rectangle`.
+        """
+        self._push(field, moved, momenta, couplings, 1.0, kick, drift)
+
+    def impulse(self, field: Field, target: Field, couplings: Couplings, kick: Kicks) -> None:
+        """Overwrites `target` with what a kick would add to the momenta."""
+        self._push(field, field, target, couplings, 0.0, kick, 0.0)
 
     def flow_stage(self, field: Field, moved: Field, keep: float, kick: float, last: bool) -> None:
         """The Wilson flow: dU/dt = -TA(U C^dagger) U."""
-        arguments = self.momenta, self._flow_couplings.argument, 1.0, 0.0, keep, kick, 1.0, True, self.streaming
+        arguments = self.momenta, self._flow_couplings.argument, kick, 0.0, keep, 1.0, True, self.streaming
         self.lattice.sweep(LINKS, self.parts, reach=1)(
             self._wilson_dynamics.kick_drift, moved, field, moved, *arguments
         )
