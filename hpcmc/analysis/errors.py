@@ -91,25 +91,37 @@ class Averager:
     """Averages over rows that come every `stride` samples.
 
     `weights` has the shape (rows, chains) and the mean 1. `doubt` is a reason to give no errors.
+    `walkers` has that shape too, and says which field of a ladder each row belongs to.
     """
 
     stride: int = 1
     weights: np.ndarray | None = None
     doubt: str | None = None
+    walkers: np.ndarray | None = None
 
     def means(self, series: np.ndarray) -> np.ndarray:
         """Of a (rows, chains, k) series."""
         return (series if self.weights is None else series * self.weights[..., None]).mean(axis=(0, 1))
 
+    def _plain(self, series: np.ndarray) -> Estimate:
+        """Swaps hide a slow mode from the window of the Gamma method, so each walker's own visits are tried too."""
+        estimate = mean(series, self.stride)
+        if self.walkers is None or not estimate.error:
+            return estimate
+        followed = mean(
+            np.take_along_axis(series, np.argsort(self.walkers, axis=0, kind="stable"), axis=0), self.stride
+        )
+        return replace(followed, value=estimate.value) if (followed.error or 0) > estimate.error else estimate
+
     def _estimate(self, value: float, fluctuations: np.ndarray) -> Estimate:
         """A weighted mean is a ratio of two means, whose fluctuations are w (O - <O>)."""
-        spread = mean(fluctuations if self.weights is None else fluctuations * self.weights, self.stride)
+        spread = self._plain(fluctuations if self.weights is None else fluctuations * self.weights)
         return spread.about(value).distrusted(self.doubt)
 
     def mean(self, series: np.ndarray) -> Estimate:
         """Of a (rows, chains) series."""
         if self.weights is None or series.size == 0 or np.ptp(series) == 0:
-            return mean(series, self.stride).distrusted(self.doubt)
+            return self._plain(series).distrusted(self.doubt)
         (value,) = self.means(series[..., None])
         return self._estimate(value, series - value)
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -23,30 +24,60 @@ def _forward_protocol(stream: StreamRecords) -> list[float]:
     return list(stream.columns["evolution/protocol"][:: -1 if stream.reversed else 1])
 
 
-def _process(stream: StreamRecords) -> list[Any]:
-    """What two directions must share for Crooks' relation to hold."""
-    config = stream.configuration
-    keys = ("parameter", "defect", "region", "whole_every")
-    return [config["model"], config["update"], _forward_protocol(stream), *map(config["scheme"].get, keys)]
+def _process(stream: StreamRecords) -> dict[str, Any]:
+    """What two directions must share for Crooks' relation to hold. The first three say what is computed."""
+    config, protocol = stream.configuration, _forward_protocol(stream)
+    shared = {"model": config["model"], "defect": config["scheme"]["defect"], "prior": protocol[0]}
+    return (
+        shared
+        | {"protocol": protocol, "update": config["update"]}
+        | {key: config["scheme"][key] for key in ("region", "whole_every")}
+    )
 
 
 def why_prior_is_frozen(stream: StreamRecords, discard: int) -> str | None:
+    """From the smoothed charge if it was measured, and else from the bare one, which CP^(N-1) always records."""
     measured = stream.measurements
-    if "prior_q" not in measured or not (kept := measured["sample"] > discard).any():
-        return None
-    charge = measured["prior_q"][kept]
-    reason = why_frozen(charge if charge.ndim == 2 else charge[..., -1])
+    if "prior_q" in measured:
+        charge = measured["prior_q"][measured["sample"] > discard]
+    else:
+        charge = stream.history.get("prior_q", np.zeros(0))[discard:]
+    reason = why_frozen(charge if charge.ndim == 2 else charge[..., -1]) if charge.size else None
     return reason and f"in the prior chain, {reason}"
+
+
+def why_start_is_biased(stream: StreamRecords, discard: int) -> str | None:
+    """A reverse stream starts from the target, whose charge may not move."""
+    reason = why_prior_is_frozen(stream, discard) if stream.reversed else None
+    return reason and f"it may be biased: {reason}"
 
 
 def two_way(stream: StreamRecords, others: Iterable[StreamRecords], discard: int) -> dict[str, Estimate]:
     """With the first stream that runs the same protocol the other way. Delta F is that of this stream's direction."""
-    partners = (s for s in others if _evolves(s) and s.reversed != stream.reversed and _process(s) == _process(stream))
-    if not _evolves(stream) or (partner := next(partners, None)) is None:
+    own = _process(stream)
+    opposed = [
+        (other, [key for key, value in _process(other).items() if value != own[key]])
+        for other in others
+        if _evolves(other) and other.reversed != stream.reversed
+    ]
+    alike = [(other, keys) for other, keys in opposed if not {"model", "defect", "prior"} & set(keys)]
+    if not alike:
         return {}
-    results = two_way_results(stream.history["work"][discard:], partner.history["work"][discard:])
-    if results and (reason := why_prior_is_frozen(stream if stream.reversed else partner, discard)):
-        results["delta_f_bennett"] = results["delta_f_bennett"].distrusted(f"it may be biased: {reason}")
+    partner, differences = min(alike, key=lambda pair: len(pair[1]))
+    if differences:
+        unknown = Estimate(
+            None, note=f"stream {partner.directory.name} runs the other way, but with another {differences[0]}"
+        )
+        return {"delta_f_bennett": unknown, "crooks_slope": unknown}
+    results, reverse = (
+        two_way_results(stream.history["work"][discard:], partner.history["work"][discard:]),
+        stream if stream.reversed else partner,
+    )
+    if results:
+        bennett = results["delta_f_bennett"].distrusted(why_start_is_biased(reverse, discard))
+        checked = "prior_q" in reverse.history or "prior_q" in reverse.measurements
+        unchecked = "the reverse prior's charge was not measured; if it is frozen, this may be biased"
+        results["delta_f_bennett"] = bennett if checked or bennett.note else replace(bennett, note=unchecked)
     return results
 
 
@@ -55,7 +86,7 @@ def _is_cold_twin(cold: StreamRecords, hot: StreamRecords) -> bool:
     return (
         _evolves(cold)
         and other | {"lattice": None} == model | {"lattice": None}
-        and other["lattice"][-1] >= max(2 * model["lattice"][-1], min(other["lattice"]))
+        and other["lattice"][-1] >= max(2 * model["lattice"][-1], min(other["lattice"][:-1]))
         and cold.configuration["scheme"]["parameter"] == "beta"
         and np.array_equal(cold.columns["evolution/protocol"], hot.columns["evolution/protocol"])
     )
@@ -64,15 +95,17 @@ def _is_cold_twin(cold: StreamRecords, hot: StreamRecords) -> bool:
 def pressure(hot: StreamRecords, others: Iterable[StreamRecords], discard: int) -> dict[str, list[Estimate]]:
     """p/T^4 less its value at the first beta (Caselle, Nada and Panero, arXiv:1801.03110).
 
-    It takes SU(3) evolutions in beta on a lattice that is shortest in time, and the same on one at least twice as long.
+    It takes SU(3) evolutions in beta on a lattice that is shortest in time, and the same on one that is not,
+    and is at least twice as long. Of several, the largest counts.
     """
     model = hot.configuration["model"]
     *space, slices = model["lattice"]
     thermal = model["kind"] == "su3" and model["boundary"] == "periodic" and slices < min(space)
     if not (thermal and _evolves(hot) and hot.configuration["scheme"]["parameter"] == "beta"):
         return {}
-    if (cold := next((other for other in others if _is_cold_twin(other, hot)), None)) is None:
+    if not (twins := [other for other in others if _is_cold_twin(other, hot)]):
         return {}
+    cold = max(twins, key=lambda twin: math.prod(twin.configuration["model"]["lattice"]))
 
     def density(stream: StreamRecords, mark: int) -> Estimate:
         volume = math.prod(stream.configuration["model"]["lattice"])

@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from hpcmc.analysis.decorrelation import decay_results
+from hpcmc.analysis.decorrelation import decay_results, gains
 from hpcmc.analysis.errors import Averager, Estimate, Results, mean
-from hpcmc.analysis.partners import pressure, two_way, why_prior_is_frozen
+from hpcmc.analysis.partners import pressure, two_way, why_prior_is_frozen, why_start_is_biased
 from hpcmc.analysis.scales import flow_scale
 from hpcmc.analysis.tempering import ladder_results
 from hpcmc.analysis.topology import why_frozen
@@ -86,7 +86,9 @@ def _of_cpn(rows: _Rows, times: np.ndarray | None) -> Results:
 
 
 def _rows(stream: StreamRecords, columns: Columns, stride: int) -> _Rows:
-    average = reweighting(columns["work"], stride) if "work" in columns else Averager(stride)
+    average = (
+        reweighting(columns["work"], stride) if "work" in columns else Averager(stride, walkers=columns.get("walker"))
+    )
     return _Rows(columns, average, stream.configuration["model"])
 
 
@@ -131,9 +133,13 @@ def analyze_stream(stream: StreamRecords, discard: int = 0, others: Collection[S
     results |= decay_results(stream, discard)
     if rungs:
         ladder = rungs.pop("ladder")
-        results |= ladder_results({name: values[discard:] for name, values in rungs.items()}, ladder)
+        results |= ladder_results(
+            {name: values[discard:] for name, values in rungs.items()}, history["round_trips"], ladder
+        )
     if "work" in history:
-        results |= work_results(history["work"]) | two_way(stream, others, discard)
+        results |= work_results(history["work"], why_start_is_biased(stream, discard)) | two_way(
+            stream, others, discard
+        )
         results |= pressure(stream, others, discard)
     return results
 

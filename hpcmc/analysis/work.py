@@ -29,7 +29,8 @@ def reweighting(work: np.ndarray, stride: int = 1) -> Averager:
     if effective >= _FEWEST_EFFECTIVE and expected >= _FEWEST_EXPECTED:
         return Averager(stride, weights)
     carrying = max(1, round(min(effective, expected * _FEWEST_EFFECTIVE / _FEWEST_EXPECTED)))
-    doubt = f"too few evolutions carry the weight (about {carrying} of {work.size}): take more steps or samples"
+    mend = "steps or samples" if work.var() > 1 else "samples"
+    doubt = f"too few evolutions carry the weight (about {carrying} of {work.size}): take more {mend}"
     return Averager(stride, weights, doubt)
 
 
@@ -40,9 +41,10 @@ def jarzynski(work: np.ndarray) -> Estimate:
     return mean(average.weights).about(free_energy(work)).distrusted(average.doubt)
 
 
-def work_results(work: np.ndarray) -> dict[str, Estimate]:
-    """From the (samples, chains) of total work."""
-    average, results = reweighting(work), {"work": mean(work), "delta_f": jarzynski(work)}
+def work_results(work: np.ndarray, bias: str | None = None) -> dict[str, Estimate]:
+    """From the (samples, chains) of total work. `bias` is a reason to distrust Delta F."""
+    average, results = reweighting(work), {"work": mean(work), "delta_f": jarzynski(work).distrusted(bias)}
+    results |= dict.fromkeys(("work_variance", "d_kl", "ess"), Estimate(None, note="too few samples"))
     if average.weights is not None and work.size > 1:
         w, ess = average.weights, 1 / np.mean(average.weights**2)
         results["work_variance"] = mean((work - work.mean()) ** 2).scaled(work.size / (work.size - 1))

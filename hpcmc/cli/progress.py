@@ -2,7 +2,7 @@
 
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import timedelta
 from typing import TYPE_CHECKING
@@ -25,8 +25,21 @@ def _latest(record: Record) -> str:
     return "  ".join(f"{name} {record[name].mean():.6g}" for name in names)
 
 
-class LogLines(Reporter):
+class _Talkative(Reporter):
+    """Says how a long sample is getting on, if it has had nothing else to say."""
+
     def __init__(self) -> None:
+        self._spoke = time.monotonic()
+
+    def linger(self, stream: str, position: Callable[[], str]) -> None:
+        if time.monotonic() - self._spoke > 2 * _SECONDS_BETWEEN_LINES:
+            self._spoke = time.monotonic()
+            self.note(stream, position())
+
+
+class LogLines(_Talkative):
+    def __init__(self) -> None:
+        super().__init__()
         self._last: dict[tuple[str, str], tuple[float, int]] = {}
 
     def note(self, stream: str, message: str) -> None:
@@ -34,7 +47,7 @@ class LogLines(Reporter):
         sys.stdout.flush()
 
     def advance(self, stream: str, phase: str, done: int, total: int, latest: Record) -> None:
-        now = time.monotonic()
+        now = self._spoke = time.monotonic()
         then, before = self._last.setdefault((stream, phase), (now, done))
         if done == total or now - then > _SECONDS_BETWEEN_LINES:
             left = (
@@ -46,8 +59,9 @@ class LogLines(Reporter):
             self._last[stream, phase] = now, done
 
 
-class Bars(Reporter):
+class Bars(_Talkative):
     def __init__(self, progress: "Progress") -> None:
+        super().__init__()
         self._progress, self._drawn = progress, 0.0
         self._tasks: dict[tuple[str, str], TaskID] = {}
 
@@ -61,7 +75,7 @@ class Bars(Reporter):
             )
         if done == total or time.monotonic() - self._drawn > _SECONDS_BETWEEN_FRAMES:
             self._progress.update(self._tasks[stream, phase], completed=done, latest=_latest(latest), refresh=True)
-            self._drawn = time.monotonic()
+            self._drawn = self._spoke = time.monotonic()
 
 
 @contextmanager

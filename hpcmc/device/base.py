@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from typing import Any
@@ -60,6 +61,7 @@ class Device(ABC):
 
     def __init__(self) -> None:
         self._families: dict[tuple[object, ...], Family] = {}
+        self.compile_seconds = 0.0
 
     def kernels(self, family: str, lanes: int, block: int, **defines: int) -> Family:
         """The kernels of `kernels/FAMILY.cu`, for Reals of `lanes` doubles in blocks of `block`."""
@@ -68,8 +70,14 @@ class Device(ABC):
             threads = GPU_THREADS if lanes == 1 else 1
             constants = {name: int(value) for name, value in defines.items()}
             constants.update(LANES=lanes, BLOCK=block, THREADS=threads)
-            self._families[key] = Family(signatures(family, constants), lambda: self._load(family, constants))
+            self._families[key] = Family(signatures(family, constants), lambda: self._timed_load(family, constants))
         return self._families[key]
+
+    def _timed_load(self, family: str, defines: Mapping[str, int]) -> Callable[[str], Entry]:
+        began = time.monotonic()
+        entry_of = self._load(family, defines)
+        self.compile_seconds += time.monotonic() - began
+        return entry_of
 
     @abstractmethod
     def _load(self, family: str, defines: Mapping[str, int]) -> Callable[[str], Entry]:

@@ -65,6 +65,7 @@ class Gpu(Device):
     def _load(self, family: str, defines: Mapping[str, int]) -> Callable[[str], Entry]:
         options = HIPRTC_OPTIONS if self._cupy.cuda.runtime.is_hip else NVRTC_OPTIONS
         module = self._cupy.RawModule(code=assemble(family, "gpu", defines), options=options)
+        module.compile()
 
         def entry_of(name: str) -> Entry:
             function = module.get_function(name)

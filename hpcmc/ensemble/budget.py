@@ -23,7 +23,7 @@ def cost(stream: StreamConfig, thermalized: int = 0, samples: int = 0) -> float:
     stouting = 1 + _STOUT_COST * _stout_steps(stream) / stream.model.traits.sweep_cost
     sweeps = updates * stream.update.sweeps * stouting * stream.members
     if stream.measure:
-        sweeps += samples_left / stream.measure.every * stream.measure.sweeps * stream.chains
+        sweeps += samples_left / stream.measure.every * stream.measure.sweeps * stream.chains * stream.fields
     return 1e-9 * sweeps * stream.model.traits.sweep_cost * stream.model.volume
 
 
@@ -56,4 +56,4 @@ def disk(stream: StreamConfig, samples: int = 0, checkpoints: int = 0) -> int:
     """Bytes still to be written, given the samples and checkpoints that exist. Three checkpoints exist at times."""
     stored = max(0, stream.samples // stream.save_every - samples // stream.save_every) if stream.save_every else 0
     lattices = (3 - checkpoints) * stream.members * stream.fields + stored * stream.chains
-    return 8 * stream.model.traits.stored_reals * stream.model.volume * lattices
+    return 16 * sum(map(math.prod, stream.model.traits.datasets.values())) * stream.model.volume * lattices

@@ -47,7 +47,7 @@ def make_plan(config: RunConfig, ranks: int) -> Plan:
         disk[name] = budget.disk(stream, done[1], len(checkpoints_in(config.output / name))) if costs[name] else 0
         if stream.start_file and name not in stored:
             try:
-                open_field(stream.start_file).expect_lattice(stream.model.lattice)
+                open_field(stream.start_file).expect(stream.model.lattice, stream.model.traits.datasets)
             except InputError as error:
                 raise InputError(f"streams.{name}.start: {error}; give hot, cold or a field on this lattice") from error
     return Plan(

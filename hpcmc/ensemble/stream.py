@@ -57,7 +57,7 @@ class Stream:
         self.ledger = Ledger(self.directory, self.progress.attributes(), self.progress.segments, self.progress.tail)
         self._rejections = np.zeros(config.chains, int)
         self._checkpoint_seconds, self._last_checkpoint = 0.0, time.monotonic()
-        origin = f"continues after sample {self.progress.samples}" if checkpoints else f"starts from {config.start}"
+        origin = f"continues {self._position()}" if checkpoints else f"starts from {config.start}"
         layout = f"{ranks.size} rank{'s' * (ranks.size > 1)}, grid {'x'.join(map(str, shape.grid))}"
         self.reporter.note(name, f"{origin} ({job.device.description}; {layout})")
         if not checkpoints:  # fixes the seed, and shows at once whether the disk takes it
@@ -91,6 +91,16 @@ class Stream:
         self._last_checkpoint = time.monotonic()
         self._checkpoint_seconds = self._last_checkpoint - began
 
+    def _position(self) -> str:
+        if self.progress.thermalized < self.config.thermalize:
+            return f"after {self.progress.thermalized} of {self.config.thermalize} steps of thermalisation"
+        underway = self.scheme.underway()
+        return f"after sample {self.progress.samples}" + f" ({underway})" * bool(underway)
+
+    def _clock(self) -> float:
+        """Seconds summed over the ranks, less those that went into compiling."""
+        return (time.monotonic() - self.job.device.compile_seconds) * self.ranks.size
+
     @property
     def finished(self) -> bool:
         return self.progress.thermalized >= self.config.thermalize and self.progress.samples >= self.config.samples
@@ -103,8 +113,9 @@ class Stream:
             if self.progress.thermalized < self.config.thermalize:
                 self._thermalize()
             else:
+                clock = self._clock()
                 self._sample()
-                self.progress.seconds += (time.monotonic() - began) * self.ranks.size
+                self.progress.seconds += self._clock() - clock
             now = time.monotonic()
             longest_step = max(longest_step, now - began)
             stop = self.job.stopper.due(reserve=2 * (longest_step + self._checkpoint_seconds))
@@ -115,7 +126,7 @@ class Stream:
             if stop:
                 break
         state = "finished" if self.finished else "stopped with a checkpoint"
-        self.reporter.note(self.name, f"{state} after sample {self.progress.samples}")
+        self.reporter.note(self.name, f"{state} {self._position()}")
         return self.finished
 
     def _thermalize(self) -> None:
@@ -140,10 +151,11 @@ class Stream:
         config, number = self.config, self.progress.samples + 1
         tables = self.scheme.sample(number)
         if tables is None:
+            self.reporter.linger(self.name, self._position)
             return
         measure = config.measure if config.measure and number % config.measure.every == 0 else None
         save = config.save_every and number % config.save_every == 0
-        began = time.monotonic()
+        clock = self._clock()
         if (measure or save) and (target := self.scheme.target()):
             if measure:
                 tables["measurements"] = (
@@ -151,7 +163,7 @@ class Stream:
                 )
             if save:
                 self._save(*target, number)
-        self.progress.measuring_seconds += (time.monotonic() - began) * self.ranks.size
+        self.progress.measuring_seconds += self._clock() - clock
         if self.ranks.leads:
             self.ledger.append(tables)
         self.progress.samples = number

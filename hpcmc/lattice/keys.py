@@ -28,7 +28,9 @@ class Key:
     @staticmethod
     def seeded(seed: int, stream: str = "", chains: Iterable[Label] = (0,)) -> Key:
         """The root key of the chains with these global names."""
-        return Key(np.array([_digest(f"{seed}/{stream}/{chain}", 8) for chain in chains], np.uint64))
+        return Key(
+            np.array([_digest(f"{seed}/{stream}/{chain}", 8) for chain in chains], np.uint64), f"{seed}/{stream}"
+        )
 
     def only(self, chains: range) -> Key:
         """The key of some of the chains."""

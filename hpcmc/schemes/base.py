@@ -44,6 +44,10 @@ class Scheme(ABC):
         """The fields of the last sample that are measured and stored, one for each chain. The leader has some."""
         return self.batch, self.field
 
+    def underway(self) -> str:
+        """In words, how far an unfinished sample has come."""
+        return ""
+
     def companions(self) -> dict[str, Field]:
         """Other fields of the target's batch, whose charge must move for the target's to be trusted."""
         return {}

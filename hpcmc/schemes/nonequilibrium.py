@@ -100,13 +100,22 @@ class NonEquilibrium(Scheme):
             return None
         if not self._advance(self.key.at("sample", number)):
             return None
-        history = self.batch.collect(self.model.observe(self.field) | self.chain_state)
+        observed = self.model.observe(self.field)
+        observed |= {"prior_q": self.model.observe(self.prior)["q"]} if "q" in observed else {}
+        history = self.batch.collect(observed | self.chain_state)
         along, accepted = history.pop("work").copy(), history.pop("accepted") / self.steps
         self._work = history["work"] = along[:, -1]
         return {
             "history": history | ({} if np.isnan(accepted).any() else {"accepted": accepted}),
             "evolution": {"work": along},
         }
+
+    def underway(self) -> str:
+        step, pilot = int(self.state["step"][0]), len(self.state["pilot_work"])
+        where = f"step {step}/{self.steps}" if step > 0 else f"relaxing {step + self.course.relax}/{self.course.relax}"
+        return (
+            f"pilot {pilot + 1}/{self.pilots}, {where}" if pilot < self.pilots else where * (step > -self.course.relax)
+        )
 
     def companions(self) -> dict[str, Field]:
         return {"prior": self.prior}

@@ -35,6 +35,7 @@ class ParallelTempering(Scheme):
         self.parameter, self.ladder, self.targets, self.swap_key = parameter, np.array(ladder), targets, key
         self.levels = [(self.model, 1), *((self.model.within(distance), repeats) for distance, repeats in boxes)]
         self.state["members"] = np.arange(batch.members).reshape(-1, len(ladder))  # [chain, rung]
+        self.state["legs"] = np.zeros(batch.members, int)  # 0 before a walker first sees the target, odd on the way out
 
     def _rungs(self) -> np.ndarray:
         """Where this rank's walkers stand."""
@@ -54,7 +55,17 @@ class ParallelTempering(Scheme):
             cost = action_change(polynomials[a] - polynomials[b], ladder[inner], ladder[outer])
             swapped[:, first::2] = accepted = metropolis(cost, uniforms[:, inner])
             members[:, inner], members[:, outer] = np.where(accepted, b, a), np.where(accepted, a, b)
+            self._count_legs()
         return swapped
+
+    def _count_legs(self) -> None:
+        members, legs = self.state["members"], self.state["legs"]
+        legs[members[:, 0]] |= 1
+        legs[members[:, -1]] += legs[members[:, -1]] % 2
+
+    def _round_trips(self) -> np.ndarray:
+        """So far, for each chain: from the target to the far end and back."""
+        return (np.maximum(self.state["legs"] - 1, 0) // 2).reshape(-1, len(self.ladder)).sum(axis=1)
 
     def _cycle(self, update: Update, level: int, *path: int | str) -> tuple[Record, list[np.ndarray]]:
         """Updates a level's box, swaps, and repeats the next level's cycle. Returns diagnostics and all swaps."""
@@ -78,10 +89,11 @@ class ParallelTempering(Scheme):
         self._round(self.update.thermalizer(number), "thermalize", number)
 
     def sample(self, number: int) -> Tables:
+        trips = self._round_trips()
         diagnostics, swaps = self._round(self.update, "sample", number)
         rungs = self._by_rung(self.model.observe(self.field)) | diagnostics
         rungs["walker"] = (self.state["members"] % len(self.ladder)).astype(np.int16)
-        history = {name: values[:, 0] for name, values in rungs.items()}
+        history = {name: values[:, 0] for name, values in rungs.items()} | {"round_trips": self._round_trips() - trips}
         return {"history": history, "rungs": rungs | {"swapped": np.mean(swaps, axis=0)}}
 
     def target(self) -> tuple[Batch, Field] | None:

@@ -74,3 +74,12 @@ def test_scales_of_a_known_curve_are_within_their_errors(times):
         estimate = flow_scale(name, times, energy, Averager())
         assert abs(estimate.value - exact) < 3 * estimate.error < 0.03 * exact
     assert flow_scale("t0", times, energy / 10, Averager()).value is None
+
+
+def test_errors_cover_the_truth_when_swaps_hide_slow_walkers():
+    rng, pulls = np.random.default_rng(9), []
+    for _ in range(200):
+        values, walkers = ar1(rng, 40, 8000, 8), rng.integers(0, 8, (8000, 1))
+        estimate = Averager(walkers=walkers).mean(np.take_along_axis(values, walkers, axis=1))
+        pulls.append(estimate.value / estimate.error)
+    assert np.std(pulls) == pytest.approx(1, abs=0.15)

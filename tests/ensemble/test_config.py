@@ -160,3 +160,21 @@ def test_a_defect_with_open_boundaries_is_refused(tmp_path):
 def test_a_mistaken_evolution_is_named(tmp_path, keys, message):
     with pytest.raises(InputError, match=rf"^streams\.a\.scheme\.{message}"):
         load(tmp_path, CLEAN, f"streams.a.scheme={{kind: nonequilibrium, {keys}}}")
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        (["update={kind: fthmc, rho: [0.1, 0.125]}"], r"update\.rho: the map is invertible only"),
+        (["update={kind: hmc, inner: {terms: jacobian}}"], r"update\.inner: the terms are plaquette;"),
+        (["update={kind: fthmc, inner: {terms: [jacobian, plaquette]}}"], "leave one to the outer level"),
+        (["update=fthmc", "scheme={kind: nonequilibrium, region: 2}"], r"scheme\.region: fthmc cannot be confined"),
+        (["update=fthmc", "scheme={kind: parallel_tempering, boxes: {radius: 2}}"], r"scheme\.boxes: fthmc cannot"),
+        (["update=fthmc", "model={kind: cpn, n: 2, lattice: 8x8, beta: 1}"], "fthmc is for su3"),
+        (["measure.block=3"], r"measure\.block: must divide"),
+        (["scheme={replicas: 3}"], r"scheme\.kind: is missing.*add parallel_tempering"),
+    ],
+)
+def test_a_combination_that_cannot_work_is_refused(tmp_path, settings, message):
+    with pytest.raises(InputError, match=message):
+        load(tmp_path, CLEAN, *(f"streams.a.{setting}" for setting in settings))

@@ -131,6 +131,28 @@ def test_a_frozen_prior_leaves_chi_without_an_error(tmp_path):
     assert found["chi"].error is None and "prior chain" in found["chi"].note and found["energy"].error
 
 
+def test_partners_that_do_not_fit_or_start_frozen_are_said_to(tmp_path):
+    streams = {
+        name: evolutions(20, parameter="beta", prior=0.899, steps=steps, relax=2, direction=direction)
+        for name, steps, direction in [("ahead", 2, "forward"), ("back", 2, "reverse"), ("slow", 3, "forward")]
+    }
+    found = analysed(tmp_path, cpn(21, [12, 12], 0.9), **streams)
+    for estimate in (found["ahead"]["delta_f_bennett"], found["back"]["delta_f"]):
+        assert estimate.error is None and "may be biased" in estimate.note
+    assert "another protocol" in found["slow"]["delta_f_bennett"].note
+
+
+def test_dissipation_depends_on_steps_over_defect_length_and_is_half_the_variance(tmp_path):
+    cases = {"a": (6, 24), "b": (12, 48), "c": (6, 48)}
+    streams = {
+        name: evolutions(100, defect=[size], steps=steps, relax=5, region=4) for name, (size, steps) in cases.items()
+    }
+    small, large, slow = analysed(tmp_path, cpn(4, [16, 12], 0.8), **streams).values()
+    assert large["d_kl"].value == pytest.approx(small["d_kl"].value, rel=0.2)
+    assert slow["d_kl"].value == pytest.approx(small["d_kl"].value / 2, rel=0.2)
+    assert slow["d_kl"].value == pytest.approx(slow["work_variance"].value / 2, rel=0.1)
+
+
 def test_tuning_spaces_a_protocol_evenly_in_thermodynamic_length():
     """If a step's variance grows as c^2, the length grows as c^2, and so c as the root of the time."""
     rng, linear = np.random.default_rng(1), np.linspace(0, 1, 401)

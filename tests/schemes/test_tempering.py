@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 
 import hpcmc
-from hpcmc.analysis.tempering import round_trips
 from tests.support.commands import assert_same_results, results
 from tests.support.physics import analysed, cpn, su3
 from tests.support.runs import run_all
@@ -73,9 +72,23 @@ def test_a_hot_started_ladder_of_frozen_rungs_gets_no_error_on_chi(tmp_path):
     assert found["chi"].error is None and found["chi_uncooled"].error is None and "frozen" in found["chi"].note
 
 
-def test_round_trips_are_counted_walker_by_walker():
-    walkers = np.array([[0, 1, 2], [1, 0, 2], [1, 2, 0], [2, 1, 0], [2, 0, 1], [0, 2, 1], [0, 1, 2], [1, 0, 2]])
-    assert np.flatnonzero(round_trips(walkers[:, None])).tolist() == [5, 7]
+def test_with_certain_swaps_walkers_cross_the_ladder_at_full_speed(tmp_path):
+    """At beta = 0 every swap is accepted. Each of a round's three updates moves a walker by two of six places."""
+    stream = {"samples": 100, "scheme": tempering(defect=[2], replicas=3, boxes=[{"radius": 0, "repeat": 2}])}
+    found = analysed(tmp_path, cpn(4, [4, 4], 0), s=stream)["s"]
+    assert (found["round_trips"].value, found["round_trip_time"].value) == (300, 1)
+
+
+def test_tempering_moves_a_charge_that_a_plain_chain_cannot(tmp_path):
+    common = {"samples": 2000, "thermalize": 300}
+    scheme = tempering(defect=[4], replicas=8, boxes=[{"radius": 3}])
+    found = analysed(
+        tmp_path, cpn(21, [24, 24], 0.66), {"every": 2}, plain=common, tempered={"scheme": scheme, **common}
+    )
+    assert "frozen" in found["plain"]["chi"].note
+    rungs = hpcmc.open(tmp_path).streams["tempered"].table("rungs")
+    for walker in range(8):
+        assert len(np.unique(rungs["q"][:, 0, 0][rungs["walker"][:, 0, 0] == walker])) > 1
 
 
 CONFIG = {

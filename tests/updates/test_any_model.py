@@ -5,6 +5,7 @@ import pytest
 
 from hpcmc.analysis.errors import mean
 from hpcmc.lattice import Key, Seam
+from hpcmc.lattice.lattice import Sites
 from hpcmc.models.cpn import CPN
 from hpcmc.models.su3 import SU3
 from hpcmc.schemes.parameters import Beta, Defect, action_change
@@ -45,6 +46,22 @@ def test_a_confined_update_moves_its_box_and_nothing_else(thermalised, update):
         confined.action(field, couplings) - near, model.action(field, couplings) - whole, atol=1e-9
     )
     assert np.abs(record.get("dh", 0)).max() < 1e-3
+
+
+def test_a_confined_update_launches_on_its_box_alone(device, monkeypatch):
+    model, key, launched = (
+        CPN(4, (114, 114), 0.9, device, seam=Seam(defect=(6,)), chains=8),
+        Key.seeded(1, chains=range(8)),
+        [],
+    )
+    field, confined, launch = model.hot(key), model.within(6), Sites.launch
+    monkeypatch.setattr(
+        Sites, "launch", lambda sites, *arguments: (launched.append(sites.count), launch(sites, *arguments))
+    )
+    HeatBath(4)(confined, field, model.couplings, key)
+    assert sum(launched) == 5 * 252
+    HMC(0.1, 1)(confined, field, model.couplings, key)
+    assert max(launched) == (18 + 8) * (14 + 8)
 
 
 def test_hmc_in_a_box_has_exp_minus_dh_one(thermalised):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from abc import abstractmethod
+from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Annotated, ClassVar, Literal
@@ -114,7 +115,7 @@ class Traits:
 
     field_reals: int  # on a site
     momentum_reals: int
-    stored_reals: int
+    datasets: Mapping[str, tuple[int, ...]]  # the complex arrays on a site in a file
     ghost_depth: int
     colourings: list[Colouring]
     sweep_cost: float  # rough nanoseconds a site, for a sweep or a force
@@ -157,7 +158,7 @@ class SU3Config(BaseModelConfig):
         return Traits(
             field_reals=SU3.components,
             momentum_reals=SU3.momentum_components,
-            stored_reals=72,
+            datasets=SU3.datasets,
             ghost_depth=2 if c1 else 1,
             colourings=[link_colouring(self.lattice, mu, c1 != 0) for mu in range(4)],
             sweep_cost=800 if c1 else 200,
@@ -196,7 +197,7 @@ class CPNConfig(BaseModelConfig):
         return Traits(
             field_reals=2 * self.n + 4,
             momentum_reals=2 * self.n + 2,
-            stored_reals=2 * self.n + 4,
+            datasets={"z": (self.n,), "links": (2,)},
             ghost_depth=1 + improved,
             colourings=[site_colouring(self.lattice, improved)],
             sweep_cost=10 + self.n * (1 + improved),

@@ -82,6 +82,8 @@ class _Varying(Section):
         greatest = 1.0 if self.parameter == "defect" else 1e6
         if not all(0 <= value <= greatest for value in values):
             raise KeyedError(key, f"values of {self.parameter} must lie between 0 and {greatest:g}")
+        if len(set(values)) == 1:
+            raise KeyedError(key, f"never leaves the target's value, {values[0]}; change it")
         if self.prior is not None and self.prior != values[-1]:
             raise KeyedError("prior", f"is {self.prior}, but `{key}` has {values[-1]}; remove one of them")
 

@@ -110,6 +110,10 @@ def by_kind(*sections: type[Section], default: str | None = None) -> BeforeValid
         if kind not in kinds:
             found = f"not {given['kind']!r}" if given.get("kind") else "and is missing"
             raise KeyedError("kind", f"must be one of {', '.join(kinds)}, {found}")
+        if not given.get("kind") and given.keys() - {"kind"} - kinds[kind].model_fields.keys():
+            fitting = [name for name, section in kinds.items() if given.keys() <= section.model_fields.keys()]
+            if fitting:
+                raise KeyedError("kind", f"is missing, and {kind} does not take these keys; add {' or '.join(fitting)}")
         return kinds[kind].model_validate({**given, "kind": kind})
 
     return BeforeValidator(validate)

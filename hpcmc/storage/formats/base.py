@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from pathlib import Path
 from typing import ClassVar
 
@@ -54,15 +55,15 @@ class FieldFile(ABC):
                 f"it is {symptom}; a {list(self.extents)} field in {self.format} format takes {size} bytes, not {found}"
             )
 
-    def expect_lattice(self, extents: tuple[int, ...]) -> None:
+    def expect(self, extents: tuple[int, ...], datasets: Mapping[str, tuple[int, ...]]) -> None:
         if self.extents != extents:
             raise InputError(f"{self.path} holds a lattice of {list(self.extents)}, not {list(extents)}")
+        if self.datasets != datasets:
+            raise InputError(f"{self.path} holds {self.datasets} on each site, but the model needs {datasets}")
 
     def load(self, model: Model) -> Field:
         """A field with this file's content in every chain, checked against all that the file states. Collective."""
-        self.expect_lattice(model.lattice.extents)
-        if self.datasets != model.datasets:
-            raise InputError(f"{self.path} holds {self.datasets} on each site, but the model needs {model.datasets}")
+        self.expect(model.lattice.extents, model.datasets)
         field, shares = model.new_field(), dict.fromkeys(self.checksums, 0)
 
         def read(chain: int, region: Region) -> Arrays:

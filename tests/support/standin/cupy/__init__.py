@@ -128,7 +128,10 @@ class RawModule:
     def __init__(self, *, code, options):
         assert "--fmad=false" in options
         grids = "".join(_GRID.format(name) for name in re.findall(r"^ENTRY\((\w+)\)", code, re.MULTILINE))
-        self._library = ctypes.CDLL(str(system_compiler().build("standin", _PRELUDE + code + grids)))
+        self._source = _PRELUDE + code + grids
+
+    def compile(self):
+        self._library = ctypes.CDLL(str(system_compiler().build("standin", self._source)))
 
     def get_function(self, name):
         def launch(grid, block, arguments):
