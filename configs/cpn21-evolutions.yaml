@@ -6,6 +6,6 @@ measure: {every: 1, cooling: 20}
 streams:
   driven:
     chains: 8
-    thermalize: 1000
+    thermalize: 20000       # a hot start leaves a large charge, which must drain through the defect
     samples: 500
     scheme: {kind: nonequilibrium, parameter: defect, defect: [6], steps: 500, relax: 50}

@@ -5,11 +5,11 @@ model: {kind: cpn, n: 41, lattice: [132, 132], beta: 0.65}
 measure: {every: 5, cooling: 20}
 streams:
   tempered:
-    thermalize: 1000
+    thermalize: 5000
     samples: 20000
     scheme:
       kind: parallel_tempering
       parameter: defect
       defect: [6]
       replicas: 16
-      boxes: [{radius: 8, repeat: 3}]
+      boxes: [{radius: 8, repeat: 30}]

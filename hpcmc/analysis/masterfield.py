@@ -11,7 +11,7 @@ import numpy as np
 from hpcmc.analysis.errors import Estimate
 
 _FIT_FROM, _FIT_TO = 0.7, 0.2  # the values of the autocorrelation between which its decay is fitted
-_BINS = 16
+_BINS = 32
 _FEWEST_ROWS = 8
 
 
@@ -90,7 +90,7 @@ class LocalAutocorrelation:
         )
         rows = self._rows - max(slopes)
         series = np.sum([slope * self._products(lag)[1][:rows] for lag, slope in slopes.items()], axis=0)
-        count = min(-(-_BINS // self._chains), rows // (2 * len(self.values)))
+        count = min(-(-_BINS // self._chains), rows // (3 * len(self.values)))
         if count * self._chains < 4:
             return TwoErrors(spatial, Estimate(value, note="the chain is too short for bins"))
         bins = np.array([part.mean(axis=0) for part in np.array_split(series, count)])

@@ -40,8 +40,8 @@ def memory(stream: StreamConfig, shape: Shape, lanes: int = 1) -> int:
     updating = integration * (stream.update.kind != "heatbath")
     if steps := _stout_steps(stream):
         updating += steps * field + traits.momentum_reals + INSERTS
-    if stream.scheme.kind == "parallel_tempering":  # translations, and the copies of the targets
-        scratch = max(updating, field * bool(stream.defect)) + (field + measuring) * stream.chains / stream.members
+    if stream.scheme.kind == "parallel_tempering":  # the targets' copies, and the buffer that moves them
+        scratch = updating + (3 * field + measuring) * stream.chains / stream.members
     else:
         scratch = max(updating, measuring)
     return int(

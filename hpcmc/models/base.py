@@ -12,6 +12,8 @@ import numpy as np
 from hpcmc.device import Kernel
 from hpcmc.lattice import Box, Colouring, Couplings, Field, Key, Lattice, Part, Seam, Sweep
 from hpcmc.lattice.colouring import confined
+from hpcmc.lattice.halo import Transfer
+from hpcmc.lattice.handover import Home, side_of_handover
 from hpcmc.lattice.lattice import Sites
 from hpcmc.lattice.pieces import Region, regions, shape_of
 
@@ -89,11 +91,9 @@ class Model(ABC):
         """A scratch field that is not `field`."""
         return self.scratch("second" if field is self._scratch.get("first") else "first", self.components)
 
-    def _copy_over(
-        self, sweep: Sweep, source: Field, target: Field, chosen: np.ndarray | None, hop: tuple[int, int] = (0, 0)
-    ) -> None:
+    def _copy_over(self, sweep: Sweep, source: Field, target: Field, chosen: np.ndarray | None) -> None:
         flags = self.lattice.per_chain(np.ones(self.lattice.chains) if chosen is None else chosen.astype(float))
-        sweep(self._copy.copy_chains, target, source, target, flags, *hop)
+        sweep(self._copy.copy_chains, target, source, target, flags)
 
     def copy(self, source: Field, target: Field, chosen: np.ndarray | None = None) -> None:
         """Copies what may move, in all chains or in those for which `chosen` is true."""
@@ -116,11 +116,17 @@ class Model(ABC):
             for spare in (first, self.spare_beside(first)):
                 self._copy_over(rim, field, spare, None)
 
-    def translate(self, field: Field, axis: int, chosen: np.ndarray) -> None:
-        """field(x) becomes field(x + one step along `axis`), in the chosen chains."""
-        spare = self.spare_beside(field)
-        self._copy_over(self._everything, field, spare, chosen, hop=(axis, 1))
-        self.adopt(field, spare, chosen)
+    def translate(self, field: Field, shift: Sequence[int], chosen: np.ndarray) -> None:
+        """Moves what the chosen chains have at x to x + `shift`."""
+        if chosen.any():
+            lattice, size = self.lattice, self.components
+            homes = [(Home(0, lattice.block.grid, slot),) * 2 for slot in np.flatnonzero(chosen).tolist()]
+            sides = [
+                side_of_handover(lattice.ranks.rank, lattice.layout, size, homes, sending, shift)
+                for sending in (True, False)
+            ]
+            Transfer(lattice.courier, sides[0], sides[1], size)(field.array, field.array)
+            lattice.refresh_ghosts(field, self.parts)
 
     @abstractmethod
     def cold(self) -> Field:

@@ -76,14 +76,16 @@ class Selection:
     def __call__(self, field: Field, members: np.ndarray) -> tuple[Batch, Field] | None:
         """The batch whose chain n is `members[n]` of `field`. Collective over the source's ranks."""
         model, rank, destination = self._source.model, self._source.ranks.rank, self._destination
-        old = [self._source.spread.home(member) for member in members.tolist()]
-        new = [self._spread.home(chain) for chain in range(len(members))]
-        sends = side_of_handover(rank, model.lattice.layout, model.components, old, new)
+        homes = [
+            (self._source.spread.home(member), self._spread.home(chain))
+            for chain, member in enumerate(members.tolist())
+        ]
+        sends = side_of_handover(rank, model.lattice.layout, model.components, homes, sending=True)
         if destination is None:
             Transfer(self._courier, sends, {}, model.components)(field.array, field.array)
             return None
         lattice, copy = destination[0].model.lattice, destination[1]
-        receives = side_of_handover(rank, lattice.layout, model.components, new, old)
+        receives = side_of_handover(rank, lattice.layout, model.components, homes, sending=False)
         Transfer(self._courier, sends, receives, model.components)(field.array, copy.array)
         lattice.refresh_ghosts(copy, model.parts)
         return destination

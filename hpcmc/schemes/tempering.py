@@ -81,8 +81,8 @@ class ParallelTempering(Scheme):
 
     def _round(self, update: Update, *path: int | str) -> tuple[Record, list[np.ndarray]]:
         if isinstance(self.parameter, Defect):  # the periodic replica cannot tell, and the defect meets other sites
-            axis = self.key.at(*path, "translate").choice(len(self.model.lattice.extents))
-            self.model.translate(self.field, axis, self._rungs() == 0)
+            shift = [self.key.at(*path, "shift", axis).choice(n) for axis, n in enumerate(self.model.lattice.extents)]
+            self.model.translate(self.field, shift, self._rungs() == 0)
         return self._cycle(update, 0, *path)
 
     def thermalize(self, number: int) -> None:

@@ -8,7 +8,7 @@ import hpcmc
 from hpcmc.analysis.masterfield import LocalAutocorrelation, master_field_variance
 from tests.support.commands import hpcmc_command
 from tests.support.physics import analysed, su3
-from tests.support.statistics import ar1
+from tests.support.statistics import ar1, assert_matches
 
 
 def synthetic(rng, tau_exp, rows, shape, width):
@@ -19,7 +19,7 @@ def synthetic(rng, tau_exp, rows, shape, width):
 
 @pytest.mark.parametrize(
     ("kind", "rows", "shape", "width"),
-    [("master_field", 24, (64, 64), 1.5), ("master_field", 24, (8, 8, 8, 10), 0.6), ("binned", 600, (6, 6), 1.5)],
+    [("master_field", 24, (64, 64), 1.5), ("master_field", 16, (10, 10, 10, 12), 0.5), ("binned", 600, (6, 6), 1.5)],
 )
 def test_the_estimates_are_right_and_their_errors_cover_the_truth(kind, rows, shape, width):
     rng, pulls = np.random.default_rng(1), []
@@ -63,5 +63,7 @@ def test_blocks_add_up_and_streams_are_compared(tmp_path):
     )
     np.testing.assert_allclose(measured["e_blocks"].mean(axis=(3, 4, 5, 6)), measured["e_clover"], atol=1e-12)
     (short,), (long,), (gain,) = found["short"]["tau_exp"], found["long"]["tau_exp"], found["long"]["tau_exp_ratio_md"]
-    assert gain.value == pytest.approx(0.3 * short.value / (0.6 * long.value)) and gain.value > 1 + 3 * gain.error
+    assert gain.value == pytest.approx(0.3 * short.value / (0.6 * long.value))
+    assert gain.error / gain.value == pytest.approx(np.hypot(short.error / short.value, long.error / long.value))
+    assert_matches(gain, (2, 0))  # short trajectories are a random walk
     assert "tau_exp_ratio_md" not in found["short"] and "tau_exp (t = 0.2)" in hpcmc_command("analyze", tmp_path).stdout

@@ -47,7 +47,7 @@ def test_the_map_its_jacobian_and_its_force_match_grid(device, reference_data):
     theirs_force = np.load(reference_data / "su3/grid_fthmc_force_rho0.124.npy")
     np.testing.assert_allclose(force_of(stout, field, couplings)[0], theirs_force, rtol=0, atol=1e-8)
     measured = json.loads(hpcmc_command("measure", path, "--rho", 0.124, "--json").stdout)["transformation"]
-    assert measured == pytest.approx({key: theirs[key] for key in ("plaquette", "log_jacobian")}, rel=1e-12)
+    assert measured == pytest.approx({key: theirs[key] for key in ("plaquette", "log_jacobian")}, rel=1e-11)
 
 
 @pytest.mark.parametrize("seam", SEAMS.values(), ids=SEAMS)

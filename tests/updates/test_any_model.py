@@ -103,9 +103,7 @@ def test_the_cost_of_changing_a_parameter_is_the_change_of_the_whole_action(ther
 
 def test_a_translation_shifts_the_chosen_chains(thermalised):
     model, field, _, _ = thermalised
-    for axis in range(len(model.lattice.extents)):
-        before = components(model.lattice, field)
-        model.translate(field, axis, np.array([False, True]))
-        np.testing.assert_array_equal(
-            components(model.lattice, field), [before[0], np.roll(before[1], -1, axis=-2 - axis)]
-        )
+    before, shift = components(model.lattice, field), [3, 5, 0, 9][: len(model.lattice.extents)]
+    model.translate(field, shift, np.array([False, True]))
+    shifted = np.roll(before[1], shift, axis=[-2 - axis for axis in range(len(shift))])
+    np.testing.assert_array_equal(components(model.lattice, field), [before[0], shifted])

@@ -70,7 +70,7 @@ def test_a_rejection_restores_the_field_exactly(thermalised):
 
 def test_exp_minus_dh_averages_to_one(thermalised):
     model, field, couplings, key = thermalised
-    dh = np.array([FTHMC(0.25, 2, "omf2")(model, field, couplings, key.at("hmc", n))["dh"] for n in range(300)])
+    dh = np.array([FTHMC(0.3, 2, "omf2")(model, field, couplings, key.at("hmc", n))["dh"] for n in range(300)])
     assert dh.std() > 0.1
     assert_matches(mean(np.exp(-dh)), (1, 0))
 
@@ -93,7 +93,7 @@ def test_plaquette_and_flowed_energy_agree_with_the_heat_bath(tmp_path):
 UPDATE = {
     "kind": "fthmc",
     "rho": [0.124, 0.05],
-    "length": 0.2,
+    "length": 0.05,
     "steps": 1,
     "integrator": "omf2",
     "inner": {"terms": "jacobian"},
