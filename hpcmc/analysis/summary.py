@@ -114,7 +114,9 @@ def _of_cost(stream: StreamRecords, chi: object, kept: int) -> Results:
     """The variance of chi times what its `kept` samples cost: the smaller, the better the method."""
     if not isinstance(chi, Estimate) or not chi.error:
         return {}
-    config = StreamConfig.model_validate({key: value for key, value in stream.configuration.items() if key != "seed"})
+    config = StreamConfig.model_validate(
+        {key: value for key, value in stream.configuration.items() if key in StreamConfig.model_fields}
+    )
     sweeps = kept * config.members * config.scheme.updates_a_sample(config.model) * config.update.sweeps
     seconds = stream.seconds * kept / len(next(iter(stream.history.values())))
     return {

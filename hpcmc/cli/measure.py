@@ -27,19 +27,48 @@ def _print(result: dict[str, Any]) -> None:
 
 
 def measure(
-    files: Annotated[list[Path], typer.Argument(help="Fields in HDF5, NERSC or openQCD format.", show_default=False)],
+    files: Annotated[list[Path], typer.Argument(help="Fields in any known format.", show_default=False)],
     flow_times: Annotated[str, typer.Option(metavar="T,T,...", help="Ascending flow times.")] = "0,0.5,1",
-    flow_step: Annotated[float, typer.Option(metavar="H", help="The longest step of the flow.")] = 0.02,
-    cooling: Annotated[int, typer.Option(min=0, metavar="N", help="Cooling steps, for CP^(N-1).")] = 20,
+    flow_step: Annotated[
+        float | None, typer.Option(metavar="H", help="A fixed step, in place of adaptive ones.")
+    ] = None,
+    flow: Annotated[str, typer.Option(metavar="KIND", help="wilson, symanzik or zeuthen.")] = "wilson",
+    flow_tolerance: Annotated[float | None, typer.Option(metavar="E", help="The error of an adaptive step.")] = None,
+    improved_charge: Annotated[bool, typer.Option("--improved-charge", help="Also measure q_improved.")] = False,
+    block: Annotated[int | None, typer.Option(metavar="B", help="Also keep E and Q in blocks of B^4.")] = None,
+    cooling: Annotated[int, typer.Option(metavar="N", help="Cooling steps, for CP^(N-1).")] = 20,
     rho: Annotated[str | None, typer.Option(metavar="R,R,...", help="Also apply a stout step for each rho.")] = None,
+    lattice: Annotated[str | None, typer.Option(metavar="XxYxZxT", help="For files that do not state it.")] = None,
+    output: Annotated[Path | None, typer.Option(metavar="DIR", help="Collect the results there, for analyze.")] = None,
+    stream: Annotated[str, typer.Option(metavar="NAME", help="Their name in that directory.")] = "measured",
     device: DeviceOption = "auto",
     as_json: Json = False,
 ) -> None:
-    """Print the observables of stored fields."""
+    """Print the observables of stored fields, or collect them in an ensemble."""
+    wishes: dict[str, Any] = {
+        "flow_times": flow_times,
+        "flow_step": flow_step,
+        "flow": flow,
+        "flow_tolerance": flow_tolerance,
+    }
+    wishes |= {"improved_charge": improved_charge, "block": block, "cooling": cooling, "rho": rho, "lattice": lattice}
     with whole_job() as ranks:
-        from hpcmc.ensemble import measuring
+        from hpcmc.cli.progress import reporter_for
+        from hpcmc.ensemble import cataloguing, measuring
 
-        for result in measuring.measure(files, flow_times, flow_step, device, cooling, rho):
+        if output:
+            with reporter_for(ranks) as reporter:
+                path = cataloguing.measure_into(
+                    files, output, stream, device, None if as_json else reporter, **wishes
+                ).path
+            if ranks.leads:
+                print(
+                    json.dumps({"output": str(path), "stream": stream})
+                    if as_json
+                    else f"done: results are in {path / 'ensemble.h5'}"
+                )
+            return
+        for result in measuring.measure(files, device=device, **wishes):
             if ranks.leads and as_json:
                 print(json.dumps(result), flush=True)
             elif ranks.leads:

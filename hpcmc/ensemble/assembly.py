@@ -17,7 +17,11 @@ from hpcmc.storage.formats import open_field
 
 
 def _batch(config: StreamConfig, members: int, shape: Shape, ranks: Ranks, device: Device) -> Batch:
-    return Batch(Spread(members, shape.groups, shape.grid), ranks, partial(config.model.build, device, config.defect))
+    return Batch(
+        Spread(members, shape.groups, shape.grid),
+        ranks,
+        partial(config.model.build, device, config.defect, config.wide),
+    )
 
 
 def _start(config: StreamConfig, model: Model, key: Key) -> Field:
@@ -38,7 +42,9 @@ def check_start(name: str, config: StreamConfig, shape: Shape, ranks: Ranks, dev
 def _targets(config: StreamConfig, batch: Batch, device: Device) -> Selection:
     """One lattice for each chain, spread over as many of the batch's ranks as make it faster."""
     shape = min(shapes(config.model.lattice, config.chains, None, batch.ranks.size).values(), key=lambda s: s.time)
-    return Selection(batch, Spread(config.chains, shape.groups, shape.grid), partial(config.model.build, device, None))
+    return Selection(
+        batch, Spread(config.chains, shape.groups, shape.grid), partial(config.model.build, device, None, config.wide)
+    )
 
 
 def assemble(

@@ -8,10 +8,11 @@ from hpcmc.device import Device
 from hpcmc.lattice import Key
 from hpcmc.models import Model
 from hpcmc.models.cpn import CPN
-from hpcmc.models.cpn.observables import cool, correlations
+from hpcmc.models.cpn.observables import SpinFlow, cool, correlations
 from hpcmc.models.flow import flow
 from hpcmc.models.su3 import SU3
-from hpcmc.models.su3.flow import clover
+from hpcmc.models.su3.flow import GaugeFlow
+from hpcmc.models.su3.observables import clover
 from hpcmc.models.su3.stout import StoutMap
 from hpcmc.ranks import Ranks
 from hpcmc.updates import HeatBath
@@ -46,7 +47,7 @@ def _best_seconds(model: Model, work: Callable[[], object], seconds: float) -> f
             return best
 
 
-def _work(model: Model) -> dict[str, tuple[Callable[[], object], int]]:
+def _work(model: SU3 | CPN) -> dict[str, tuple[Callable[[], object], int]]:
     """Each kind of work on a thermalised field, and how many steps one call makes."""
     key, couplings = Key.seeded(0, "bench", range(model.lattice.chains)), model.couplings
     field, keys = model.hot(key), (key.at(number) for number in range(10**9))
@@ -60,7 +61,8 @@ def _work(model: Model) -> dict[str, tuple[Callable[[], object], int]]:
         "over-relaxation sweep": (lambda: model.overrelax(field, couplings), 1),
     }
     if model.action_name != "iwasaki":  # the rest does not depend on the action
-        work["flow step"] = (lambda: list(flow(model, field, [0.02], 0.01)), 2)
+        equation = GaugeFlow(model) if isinstance(model, SU3) else SpinFlow(model)
+        work["flow step"] = (lambda: list(flow(equation, field, [0.02], 0.01)), 2)
         if isinstance(model, SU3):
             stout = StoutMap(model, [0.124])
             work["FTHMC step"] = (lambda: integrate(model, field, couplings, moves[:1], stout), 1)
@@ -77,7 +79,7 @@ def bench(
 ) -> Iterator[Timing]:
     """Wall-clock time for SU(3) or, on two axes, CP^(n-1), with every lattice spread over all ranks. Collective."""
     for action in ["wilson", "iwasaki"] if len(extents) == 4 else ["symanzik"]:
-        model: Model
+        model: SU3 | CPN
         if len(extents) == 4:
             model, label, per = SU3(extents, _BETAS[action], device, action, chains=chains, ranks=ranks), action, "link"
         else:

@@ -31,12 +31,18 @@ def memory(stream: StreamConfig, shape: Shape, lanes: int = 1) -> int:
     """Bytes of fields on the rank that holds most, on a device with so many lanes. Ghosts and idle lanes count."""
     traits, block = stream.model.traits, Decomposition(stream.model.lattice, shape.grid)
     layout = choose_layout(
-        block, traits.ghost_depth, math.ceil(stream.members / shape.groups), lanes, 1, traits.colourings
+        block,
+        max(traits.ghost_depth, 2 * stream.wide),
+        math.ceil(stream.members / shape.groups),
+        lanes,
+        1,
+        traits.colourings,
     )
     field, integration = traits.field_reals, 2 * traits.field_reals + traits.momentum_reals
-    measuring = (
-        0 if not stream.measure else integration if stream.measure.flow else field * (stream.model.kind == "cpn")
-    )
+    flow = stream.measure and stream.measure.flow
+    measuring = field * (stream.model.kind == "cpn" and bool(stream.measure))
+    if flow:
+        measuring = integration + traits.momentum_reals * (bool(flow.tolerance) + (flow.kind == "zeuthen"))
     updating = integration * (stream.update.kind != "heatbath")
     if steps := _stout_steps(stream):
         updating += steps * field + traits.momentum_reals + INSERTS

@@ -2,7 +2,7 @@
 
 import fcntl
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -16,9 +16,13 @@ from hpcmc.storage.ledger import read_segment
 _FREE_TO_CHANGE = ("samples", "save_every", "grid")
 
 
-def described(stream: StreamConfig, seed: int) -> dict[str, Any]:
+def described(stream: StreamConfig, seed: int, observables: Iterable[str] = ()) -> dict[str, Any]:
     """All that decides a stream's results, as its files record it."""
-    return {"seed": seed, **stream.model_dump(mode="json")}
+    return {
+        "seed": seed,
+        **stream.model_dump(mode="json"),
+        "observables": sorted(observables) if stream.measure else [],
+    }
 
 
 def existing_ancestor(directory: Path) -> Path:
@@ -82,17 +86,21 @@ def check_segments(directory: Path) -> None:
             ) from error
 
 
-def _differences(old: Any, new: Any, key: str) -> Iterator[str]:
+def differences(old: Any, new: Any, key: str) -> Iterator[str]:
     if isinstance(old, Mapping) and isinstance(new, Mapping) and old.get("kind") == new.get("kind"):
         for inner in dict.fromkeys([*old, *new]):
-            yield from _differences(old.get(inner), new.get(inner), f"{key}.{inner}".lstrip("."))
+            yield from differences(old.get(inner), new.get(inner), f"{key}.{inner}".lstrip("."))
     elif old != new and key not in _FREE_TO_CHANGE:
         yield f"{key} was {old} and is now {new}"
 
 
-def check_continuation(config: RunConfig, seed: int, stored: Mapping[str, Progress]) -> None:
+def check_continuation(
+    config: RunConfig, seed: int, stored: Mapping[str, Progress], observables: Collection[str]
+) -> None:
     for name, stream in config.streams.items():
-        if name in stored and (changes := list(_differences(stored[name].configuration, described(stream, seed), ""))):
+        if name in stored and (
+            changes := list(differences(stored[name].configuration, described(stream, seed, observables), ""))
+        ):
             raise InputError(
                 f"streams.{name}: cannot continue {config.output / name}, because {'; '.join(changes)}. "
                 "Undo the change, rename the stream or name another output"

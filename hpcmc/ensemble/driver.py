@@ -2,14 +2,9 @@
 
 import gc
 import json
-import os
-import platform
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
-from datetime import UTC, datetime
 from pathlib import Path
-
-import h5py
 
 from hpcmc.device import Device, DeviceName, open_device
 from hpcmc.ensemble.assembly import check_start
@@ -19,22 +14,10 @@ from hpcmc.ensemble.placement import Shape
 from hpcmc.ensemble.plan import Plan, check_disk, check_memory, make_plan
 from hpcmc.ensemble.reporter import Reporter
 from hpcmc.ensemble.stopping import Stopper
-from hpcmc.ensemble.stream import Job, Stream
+from hpcmc.ensemble.stream import Job, Observable, Stream, provenance
 from hpcmc.errors import Stopped
 from hpcmc.ranks import Ranks, world
 from hpcmc.storage.ensemble import Ensemble, publish_ensemble
-from hpcmc.version import __version__
-
-
-def _provenance(device: Device) -> dict[str, object]:
-    return {
-        "version": __version__,
-        "time": datetime.now(UTC).isoformat(timespec="seconds"),
-        "host": platform.node(),
-        "job": os.environ.get("SLURM_JOB_ID"),
-        "device": device.description,
-        "hdf5": "mpio" if h5py.get_config().mpi else "serial",
-    }
 
 
 def _turns(plan: Plan, rank: int) -> list[tuple[str, StreamConfig, Shape]]:
@@ -69,16 +52,18 @@ def run(
     device: DeviceName = "auto",
     walltime: float | str | None = None,
     reporter: Reporter | None = None,
+    observables: Mapping[str, Observable] | None = None,
 ) -> Ensemble:
     """Starts or continues the run of a YAML file or a mapping, and returns its results. Collective over the job.
 
+    Each of `observables` is called with a model and its field at every measurement, and returns a value for each chain.
     Raises `Stopped`, after a checkpoint, on SIGINT, SIGTERM or SIGUSR1, or before `walltime` is over.
     """
-    ranks, stopper = world(), Stopper(walltime)
+    ranks, stopper, own = world(), Stopper(walltime), observables or {}
     with ranks.all_or_none(), ExitStack() as held:
         held.enter_context(stopper.listening())
         resolved = ranks.ask_leader(lambda: load_config(config, settings, output))
-        plan = ranks.ask_leader(lambda: make_plan(resolved, ranks.size))
+        plan = ranks.ask_leader(lambda: make_plan(resolved, ranks.size, own))
         chosen = open_device(device, ranks)
         with ranks.together():
             check_memory(plan, ranks.rank, chosen)
@@ -88,17 +73,17 @@ def run(
             check_disk(plan)
             check_segments(resolved.output)
             held.enter_context(sole_writer(resolved.output))
-            return make_plan(resolved, ranks.size)  # another job may have written until now
+            return make_plan(resolved, ranks.size, own)  # another job may have written until now
 
         plan = ranks.ask_leader(claim)
-        provenance = ranks.broadcast(_provenance(chosen))
+        origin = ranks.broadcast(provenance(chosen))
         job = Job(
-            resolved.output, plan.seed, resolved.checkpoint_every, chosen, stopper, reporter or Reporter(), provenance
+            resolved.output, plan.seed, resolved.checkpoint_every, chosen, stopper, reporter or Reporter(), origin, own
         )
         finished = _run_team(plan, ranks, job)
         ranks.rest_until_all_arrive()
         whole = resolved.model_copy(update={"seed": plan.seed}).model_dump_json()
-        attributes = {"configuration": whole, "provenance": json.dumps(provenance)}
+        attributes = {"configuration": whole, "provenance": json.dumps(origin)}
         ranks.ask_leader(lambda: publish_ensemble(resolved.output, attributes))
         if not ranks.minimum(finished):
             raise Stopped(f"stopped early with a checkpoint in {resolved.output}; run the same command to continue")

@@ -1,115 +1,183 @@
-"""Observables of stored fields."""
+"""Observables of stored fields. Files are shared out among the ranks."""
+
+from __future__ import annotations
 
 import os
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
+from dataclasses import dataclass
+from functools import partial
+from itertools import groupby
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
-from pydantic import ValidationError
+import numpy as np
 
 from hpcmc.device import Device, DeviceName, open_device
-from hpcmc.ensemble.config.models import FlowConfig
-from hpcmc.ensemble.config.updates import FthmcConfig
-from hpcmc.ensemble.config.values import Section
+from hpcmc.ensemble import budget
+from hpcmc.ensemble.config import StreamConfig, load_config
+from hpcmc.ensemble.config.values import Extents, Section
+from hpcmc.ensemble.placement import shapes
 from hpcmc.errors import InputError
-from hpcmc.lattice import Field, Seam
-from hpcmc.models import Record
+from hpcmc.lattice import Field
+from hpcmc.models import Batch, Model, Record
+from hpcmc.models.batch import Spread
 from hpcmc.models.cpn import CPN
-from hpcmc.models.cpn import observables as cpn
 from hpcmc.models.su3 import SU3
-from hpcmc.models.su3 import flow as su3
 from hpcmc.models.su3.stout import StoutMap
 from hpcmc.ranks import Ranks, world
 from hpcmc.storage.formats import FieldFile, open_field
 
-S = TypeVar("S", bound=Section)
+Paths = Sequence[Path | str] | Path | str
+Observed = dict[str, Record]  # for one field and with no axis of chains: `history`, `measurements`, `extra`
 
 
-def _option(section: type[S], prefix: str, **keys: object) -> S:
-    """Validates options as the section of a configuration that has the same keys."""
-    try:
-        return section.model_validate(keys)
-    except ValidationError as error:
-        first = error.errors()[0]
-        message = first["msg"].removeprefix("Value error, ").replace("Input should", "must")
-        raise InputError(f"--{prefix}{first['loc'][0]}: {message}") from error
+class _Lattice(Section):
+    extents: Extents
 
 
-def _plain(record: Record, *index: int) -> dict[str, Any]:
-    """The first chain's values as numbers and lists."""
-    return {name: values[(0, *index)].tolist() for name, values in record.items()}
+@dataclass(frozen=True)
+class Wishes:
+    """What to measure. A stored field is taken as V of the field transformation with this `rho`."""
+
+    flow_times: Sequence[float | str] | str = (0.0, 0.5, 1.0)
+    flow_step: float | None = None
+    flow: str = "wilson"
+    flow_tolerance: float | None = None
+    improved_charge: bool = False
+    block: int | None = None
+    cooling: int = 20
+    rho: Sequence[float] | float | str | None = None
+    lattice: Sequence[int] | str | None = None  # of files that do not state theirs
+
+    def open(self, paths: Paths) -> list[FieldFile]:
+        try:
+            lattice = _Lattice.model_validate({"extents": self.lattice}).extents if self.lattice else None
+        except ValueError as error:
+            raise InputError(f"--lattice: write the extents as in 16x16x16x32, not {self.lattice!r}") from error
+        return [open_field(path, lattice) for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
+
+    def stream_for(self, file: FieldFile) -> StreamConfig:
+        """The stream that would have measured so. It validates the wishes."""
+        model = {
+            "kind": "su3",
+            "lattice": file.extents,
+            "beta": 0,
+            "boundary": "open" if file.open_boundaries else "periodic",
+        }
+        flow = {"kind": self.flow, "times": self.flow_times, "step": self.flow_step, "tolerance": self.flow_tolerance}
+        measure = {"every": 1, "flow": flow, "improved_charge": self.improved_charge, "block": self.block}
+        if "z" in file.datasets:
+            model |= {"kind": "cpn", "n": file.datasets["z"][0], "action": file.action or "symanzik"}
+            measure["cooling"] = self.cooling
+        stream = {"samples": 1, "update": None if self.rho is None else {"kind": "fthmc", "rho": self.rho}}
+        try:
+            return load_config({"model": model, "measure": measure, "streams": {"s": stream}}).streams["s"]
+        except InputError as error:
+            key, _, mend = str(error).partition(": ")
+            option = key.removeprefix("measure.").replace("flow.kind", "flow").replace(".", "-").replace("_", "-")
+            subject = "--rho" if "update" in key else str(file.path) if key.startswith("model") else f"--{option}"
+            raise InputError(f"{subject}: {mend}") from error
 
 
-def _along(flow: FlowConfig, flowed: Record) -> list[dict[str, Any]]:
-    return [{"t": t} | _plain(flowed, index) for index, t in enumerate(flow.times)]
+def _observe(stream: StreamConfig, model: Model, field: Field) -> Observed:
+    assert stream.measure
+    extra = model.other_charges(field) if isinstance(model, CPN) else {}
+    if isinstance(model, SU3) and stream.update.kind == "fthmc":
+        stout = StoutMap(model, stream.update.rho)
+        extra["plaquette"] = model.plaquette(stout.forward(field, model.couplings))
+        extra["log_jacobian"] = stout.log_jacobians(field, model.couplings).sum(axis=1)
+    tables = {"history": model.observe(field), "measurements": stream.measure(model, field), "extra": extra}
+    return {table: {name: values[0] for name, values in record.items()} for table, record in tables.items()}
 
 
-def _of_su3(model: SU3, field: Field, flow: FlowConfig) -> dict[str, Any]:
-    found = _plain(model.observe(field) | {"rectangle": model.rectangle(field)})
-    found["polyakov"] = [found["polyakov"].real, found["polyakov"].imag] if "polyakov" in found else None
-    return found | {"flow": _along(flow, su3.measure_flow(model, field, flow.times, flow.step))}
+def _spread(stream: StreamConfig, files: int, ranks: Ranks, device: Device) -> Spread:
+    """A file for each group of ranks: the fastest way that fits into memory. Some ranks may be left over."""
+    free = ranks.minimum(device.free_bytes())
+    options = [
+        shape for count in {1, files} for shape in shapes(stream.model.lattice, count, None, ranks.size).values()
+    ]
+    fitting = [shape for shape in options if budget.memory(stream, shape, device.lanes) <= free]
+    if not fitting:
+        raise InputError(f"a field of {list(stream.model.lattice)} does not fit into the memory of {ranks.size} ranks")
+    best = min(
+        fitting,
+        key=lambda shape: (
+            -(-files // shape.groups)
+            * shapes(stream.model.lattice, 1, shape.grid, ranks.size)[int(np.prod(shape.grid))].time
+        ),
+    )
+    return Spread(best.groups, best.groups, best.grid)
 
 
-def _transformed(model: SU3 | CPN, field: Field, rho: Sequence[float]) -> dict[str, Any]:
-    """With the stored field taken as V."""
-    if not isinstance(model, SU3):
-        raise InputError("--rho: the field transformation is for SU(3)")
-    stout = StoutMap(model, rho)
-    plaquette = model.plaquette(stout.forward(field, model.couplings))
-    return _plain({"plaquette": plaquette, "log_jacobian": stout.log_jacobians(field, model.couplings).sum(axis=1)})
+def observe_files(
+    files: Sequence[FieldFile], wishes: Wishes, device: Device, ranks: Ranks
+) -> Iterator[tuple[FieldFile, Observed]]:
+    """Every rank gets each file's observables, in order. Collective."""
+    for stream, alike in groupby(files, wishes.stream_for):
+        queue = list(alike)
+        spread = _spread(stream, len(queue), ranks, device)
+        workers = ranks.split(ranks.rank < spread.ranks)
+        batch = (
+            Batch(spread, workers, partial(stream.model.build, device, None, stream.wide))
+            if ranks.rank < spread.ranks
+            else None
+        )
+        for start in range(0, len(queue), spread.groups):
+            round_of_files, found = queue[start : start + spread.groups], None
+            with ranks.together():
+                if batch and batch.mine[0] < len(round_of_files):
+                    found = _observe(stream, batch.model, round_of_files[batch.mine[0]].load(batch.model))
+            results = ranks.all_gather(found if batch and batch.model.lattice.ranks.leads else None)
+            yield from zip(round_of_files, filter(None, results), strict=True)
 
 
-def _of_cpn(model: CPN, field: Field, flow: FlowConfig, cooling: int) -> dict[str, Any]:
-    return {
-        "n": model.n,
-        **_plain(model.observe(field) | model.other_charges(field) | cpn.correlations(model, field)),
-        "cooled": _plain(cpn.measure_cooled(model, field, cooling)),
-        "flow": _along(flow, cpn.measure_flow(model, field, flow.times, flow.step)),
+def _as_plain(file: FieldFile, observed: Observed, times: Sequence[float]) -> dict[str, Any]:
+    history, measured, extra = (
+        {name: values.tolist() for name, values in observed[table].items()}
+        for table in ("history", "measurements", "extra")
+    )
+    found: dict[str, Any] = {
+        "file": str(file.path),
+        "lattice": list(file.extents),
+        "boundary": "open" if file.open_boundaries else "periodic",
+    }
+    found |= file.labels | history
+    if "z" in file.datasets:
+        flowed = {name: measured.pop(name) for name in ("e_flowed", "q_flowed")}
+        cooled = {name: measured.pop(name) for name in ("q", "q_z", "q_plaquette", "e_cooled")}
+        found |= {"n": file.datasets["z"][0], **extra, **measured, "cooled": cooled}
+    else:
+        loop, flowed = history.get("polyakov"), measured
+        found |= {"polyakov": None if loop is None else [loop.real, loop.imag], "rectangle": measured.pop("rectangle")}
+        found |= {"transformation": extra} if extra else {}
+    return found | {
+        "flow": [{"t": t} | {name: values[n] for name, values in flowed.items()} for n, t in enumerate(times)]
     }
 
 
-class _Models:
-    """Builds the model of a file, and keeps it for the next file of the same kind."""
-
-    def __init__(self, device: Device, ranks: Ranks) -> None:
-        @lru_cache(1)
-        def build(extents: tuple[int, ...], seam: Seam, z: tuple[int, ...] | None, action: str | None) -> SU3 | CPN:
-            if z:
-                return CPN(z[0], extents, 0.0, device, action or "symanzik", seam, ranks=ranks)
-            return SU3(extents, 0.0, device, seam=seam, ranks=ranks)
-
-        self._build = build
-
-    def of(self, file: FieldFile) -> SU3 | CPN:
-        try:
-            return self._build(file.extents, Seam(file.open_boundaries), file.datasets.get("z"), file.action)
-        except InputError as error:
-            raise InputError(f"{file.path}: {error}") from error
-
-
 def measure(
-    paths: Sequence[Path | str] | Path | str,
-    flow_times: Sequence[float | str] | str = (0.0, 0.5, 1.0),
-    flow_step: float = 0.02,
+    paths: Paths,
+    flow_times: Sequence[float | str] | str = Wishes.flow_times,
+    flow_step: float | None = None,
     device: DeviceName = "auto",
-    cooling: int = 20,
-    rho: Sequence[float] | float | str | None = None,
+    **more: Any,
 ) -> Iterator[dict[str, Any]]:
-    """Yields the observables of each file in turn, as plain numbers and lists. Collective over the job."""
-    flow, ranks = _option(FlowConfig, "flow-", times=flow_times, step=flow_step), world()
-    rhos = () if rho is None else _option(FthmcConfig, "", kind="fthmc", rho=rho).rho
-    listed = [paths] if isinstance(paths, str | os.PathLike) else paths
-    files = ranks.ask_leader(lambda: [open_field(path) for path in listed])
-    models = _Models(open_device(device, ranks), ranks)
-    for file in files:
-        model = models.of(file)
-        field = file.load(model)
-        yield {
-            "file": str(file.path),
-            "lattice": list(file.extents),
-            "boundary": "open" if file.open_boundaries else "periodic",
-            **file.labels,
-            **({"transformation": _transformed(model, field, rhos)} if rhos else {}),
-            **(_of_su3(model, field, flow) if isinstance(model, SU3) else _of_cpn(model, field, flow, cooling)),
-        }
+    """Yields the observables of each file in turn, as plain numbers and lists. Collective over the job.
+
+    `more` are the other fields of `Wishes`.
+    """
+    wishes, ranks = Wishes(flow_times, flow_step, **more), world()
+    for file, observed in observe_files(
+        ranks.ask_leader(lambda: wishes.open(paths)), wishes, open_device(device, ranks), ranks
+    ):
+        measuring = wishes.stream_for(file).measure
+        assert measuring and measuring.flow
+        yield _as_plain(file, observed, measuring.flow.times)
+
+
+def load_field(path: Path | str, lattice: Sequence[int] | None = None) -> dict[str, np.ndarray]:
+    """A stored field of any format, checked, as the arrays `links` and, for CP^(N-1), `z`. Not collective."""
+    wishes = Wishes(lattice=lattice)
+    (file,) = wishes.open(path)
+    model = wishes.stream_for(file).model.build(open_device("cpu"), None, False, 1, Ranks(), None)
+    return {name: values[0] for name, values in model.to_arrays(file.load(model)).items()}

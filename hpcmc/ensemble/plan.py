@@ -2,6 +2,7 @@
 
 import secrets
 import shutil
+from collections.abc import Collection
 from dataclasses import dataclass
 
 from hpcmc.device import Device
@@ -33,13 +34,15 @@ def in_units(size: float) -> str:
     return f"{size / 1024**power:.4g} {('B', 'KiB', 'MiB', 'GiB', 'TiB', 'PiB')[power]}"
 
 
-def make_plan(config: RunConfig, ranks: int) -> Plan:
+def make_plan(config: RunConfig, ranks: int, observables: Collection[str] = ()) -> Plan:
     """Reads the output directory and the headers of start files, and writes nothing."""
     existing_ancestor(config.output)
+    if observables and not any(stream.measure for stream in config.streams.values()):
+        raise InputError("observables: they are recorded with the measurements; add `measure: {every: 1}`")
     stored = stored_progress(config)
-    seeds = [progress.configuration["seed"] for name, progress in stored.items() if name in config.streams]
+    seeds = [progress.configuration.get("seed") for name, progress in stored.items() if name in config.streams]
     seed = next(seed for seed in (config.seed, *seeds, secrets.randbits(53)) if seed is not None)
-    check_continuation(config, seed, stored)
+    check_continuation(config, seed, stored, observables)
     costs, disk = {}, {}
     for name, stream in config.streams.items():
         done = (stored[name].thermalized, stored[name].samples) if name in stored else (0, 0)

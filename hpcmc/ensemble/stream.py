@@ -1,31 +1,52 @@
 """Runs one stream on its ranks: start or resume, sample, measure, store, checkpoint."""
 
+import os
+import platform
 import time
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import partial
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
+import h5py
 import numpy as np
+from numpy.typing import ArrayLike
 
 from hpcmc.device import Device
 from hpcmc.ensemble.assembly import assemble
 from hpcmc.ensemble.config import StreamConfig
-from hpcmc.ensemble.config.models import MeasureConfig
+from hpcmc.ensemble.config.measure import MeasureConfig
 from hpcmc.ensemble.directory import described
 from hpcmc.ensemble.placement import Shape
 from hpcmc.ensemble.reporter import Reporter
 from hpcmc.ensemble.stopping import Stopper
 from hpcmc.errors import InputError
 from hpcmc.lattice import Field
-from hpcmc.models import Batch, Record
+from hpcmc.models import Batch, Model, Record
 from hpcmc.ranks import Ranks
 from hpcmc.storage.checkpoint import Progress, checkpoints_in, read_field, read_progress, write_checkpoint
 from hpcmc.storage.ensemble import field_path
 from hpcmc.storage.formats import save_field
 from hpcmc.storage.ledger import Ledger
+from hpcmc.version import __version__
 
+Observable = Callable[[Model, Field], ArrayLike]
+
+_RESERVED = ("sample", "flow_times", "work", "walker")
 _STUCK_AFTER = 20  # rejections in a row
+
+
+def provenance(device: Device) -> dict[str, Any]:
+    """Where and when this job runs."""
+    return {
+        "version": __version__,
+        "time": datetime.now(UTC).isoformat(timespec="seconds"),
+        "host": platform.node(),
+        "job": os.environ.get("SLURM_JOB_ID"),
+        "device": device.description,
+        "hdf5": "mpio" if h5py.get_config().mpi else "serial",
+    }
 
 
 @dataclass(frozen=True)
@@ -39,6 +60,7 @@ class Job:
     stopper: Stopper
     reporter: Reporter
     provenance: dict[str, Any]
+    observables: Mapping[str, Observable]
 
 
 class Stream:
@@ -51,7 +73,7 @@ class Stream:
         checkpoints = ranks.ask_leader(lambda: checkpoints_in(self.directory))
         self.scheme = assemble(name, config, job.seed, shape, ranks, job.device, fresh=not checkpoints)
         self.progress = self._resume(checkpoints) if checkpoints else Progress({}, [])
-        self.progress.configuration = described(config, job.seed)
+        self.progress.configuration = described(config, job.seed, job.observables)
         where = {"ranks": ranks.size, "grid": shape.grid, "sample": self.progress.samples}
         self.progress.provenance.append(job.provenance | where)
         self.ledger = Ledger(self.directory, self.progress.attributes(), self.progress.segments, self.progress.tail)
@@ -135,10 +157,22 @@ class Stream:
         self.reporter.advance(self.name, "thermalize", self.progress.thermalized, self.config.thermalize, {})
 
     def _measure(self, measure: MeasureConfig, batch: Batch, field: Field) -> Record:
-        observe = partial(self.config.model.measure, measure, batch.model)
-        record = observe(field)
+        record = measure(batch.model, field)
         if "q" in record:
-            record |= {f"{name}_q": observe(other)["q"] for name, other in self.scheme.companions().items()}
+            record |= {
+                f"{name}_q": measure(batch.model, other)["q"] for name, other in self.scheme.companions().items()
+            }
+        for name, observable in self.job.observables.items():
+            values = np.asarray(observable(batch.model, field))
+            if (
+                name in {*record, *_RESERVED}
+                or values.shape[:1] != (len(batch.mine),)
+                or values.dtype.kind not in "biufc"
+            ):
+                raise InputError(
+                    f"observables.{name}: needs a name of its own, and must return numbers with an axis of chains first"
+                )
+            record[name] = values
         return batch.collect(record)
 
     def _save(self, batch: Batch, field: Field, number: int) -> None:

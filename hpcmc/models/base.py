@@ -165,13 +165,6 @@ class Model(ABC):
         """
 
     @abstractmethod
-    def flow_stage(self, field: Field, moved: Field, keep: float, kick: float, last: bool) -> None:
-        """A Runge-Kutta stage of the gradient flow: Z = keep Z + kick velocity, then `moved` = `field` moved by Z.
-
-        Z lives in `momenta`. `last` marks the end of a step.
-        """
-
-    @abstractmethod
     def observe(self, field: Field) -> Record:
         """The observables that are cheap enough for every sample."""
 

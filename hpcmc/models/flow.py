@@ -1,20 +1,29 @@
-"""The gradient flow of any model."""
+"""The gradient flow of any model, by Lüscher's third-order scheme (arXiv:1006.4518, appendix C)."""
 
 import math
 from collections.abc import Callable, Iterator, Sequence
+from typing import Protocol
 
 import numpy as np
 
 from hpcmc.lattice import Field
 from hpcmc.models.base import Model, Record
 
-# Lüscher's third-order scheme (arXiv:1006.4518, appendix C) with one register: the (keep, kick) of each stage.
-_STAGES = ((0.0, 1 / 4), (-17 / 9, 8 / 9), (-1.0, 3 / 4))
-
-MAX_STEP = 0.15  # beyond 0.157 the scheme amplifies the shortest waves of SU(3)
+# The scheme with one register Z: each stage makes Z = keep Z + kick h velocity, and moves the field by Z.
+STAGES = ((0.0, 1 / 4), (-17 / 9, 8 / 9), (-1.0, 3 / 4))
 
 
-def flow(model: Model, field: Field, times: Sequence[float], step: float) -> Iterator[Field]:
+class Flow(Protocol):
+    """A flow equation."""
+
+    @property
+    def model(self) -> Model: ...
+
+    def stage(self, field: Field, moved: Field, number: int, h: float) -> None:
+        """Stage `number` of a step of length `h`. Z lives in the model's momenta."""
+
+
+def flow(equation: Flow, field: Field, times: Sequence[float], step: float) -> Iterator[Field]:
     """Yields the field at each of the ascending `times`, which equal steps no longer than `step` hit exactly.
 
     `field` is left alone; what is yielded is the model's scratch. Collective.
@@ -22,17 +31,15 @@ def flow(model: Model, field: Field, times: Sequence[float], step: float) -> Ite
     now = 0.0
     for time in times:
         steps = math.ceil((time - now) / step - 1e-9)
-        for stage in _STAGES * steps:
-            moved, (keep, kick) = model.spare_beside(field), stage
-            model.flow_stage(field, moved, keep, kick * (time - now) / steps, last=stage == _STAGES[-1])
+        for number in list(range(len(STAGES))) * steps:
+            moved = equation.model.spare_beside(field)
+            equation.stage(field, moved, number, (time - now) / steps)
             field = moved
         now = time
         yield field
 
 
-def along_flow(
-    model: Model, field: Field, times: Sequence[float], step: float, observe: Callable[[Field], Record]
-) -> Record:
-    """What `observe` returns at each time, with the shape (chains, times, ...). Collective."""
-    rows = [observe(flowed) for flowed in flow(model, field, times, step)]
+def along(fields: Iterator[Field], observe: Callable[[Field], Record]) -> Record:
+    """What `observe` returns for each field, with the shape (chains, times, ...). Collective."""
+    rows = [observe(field) for field in fields]
     return {name: np.stack([row[name] for row in rows], axis=1) for name in rows[0]}

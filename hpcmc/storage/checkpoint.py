@@ -18,7 +18,7 @@ from hpcmc.lattice import Field
 from hpcmc.lattice.pieces import Region, regions
 from hpcmc.models import Batch
 from hpcmc.models.base import Arrays
-from hpcmc.storage.files import open_to_read, reading_from
+from hpcmc.storage.files import open_to_read, published, reading_from
 from hpcmc.storage.ledger import Columns, read_columns, write_columns
 from hpcmc.storage.parallel import Piece, checksum, total_checksums, write_in_parallel
 
@@ -83,6 +83,19 @@ def _within_batch(batch: Batch, chain: int, region: Region) -> Region:
     return slice(batch.mine[chain], batch.mine[chain] + 1), *region
 
 
+def _describe(progress: Progress, file: h5py.File) -> None:
+    file.attrs.update(progress.attributes())
+    counters = np.array([tuple(getattr(progress, name) for name in _COUNTERS.names or ())], _COUNTERS)
+    write_columns(file, {"counters": counters})
+    for name in _GROUPS:
+        write_columns(file.create_group(name), getattr(progress, name))
+
+
+def write_fieldless_checkpoint(directory: Path, progress: Progress) -> None:
+    with published(directory / NEWEST, "checkpoint") as file:
+        _describe(progress, file)
+
+
 def write_checkpoint(directory: Path, batch: Batch, fields: Mapping[str, Field], progress: Progress) -> None:
     """Replaces the newest checkpoint, which becomes the previous one. The leader's `progress` counts. Collective."""
     model = batch.model
@@ -94,18 +107,19 @@ def write_checkpoint(directory: Path, batch: Batch, fields: Mapping[str, Field],
             for dataset, values in model.export_region(each, chain, region).items()
         }
 
-    def describe(file: h5py.File) -> None:
-        file.attrs.update(progress.attributes())
-        counters = np.array([tuple(getattr(progress, name) for name in _COUNTERS.names or ())], _COUNTERS)
-        write_columns(file, {"counters": counters})
-        for name in _GROUPS:
-            write_columns(file.create_group(name), getattr(progress, name))
-
     shapes = {dataset: shape for name in fields for dataset, shape in _shapes(batch, name).items()}
     pieces = [
         partial(piece, chain, region) for chain in range(len(batch.mine)) for region in regions(model.lattice.block)
     ]
-    write_in_parallel(directory / NEWEST, "checkpoint", batch.ranks, shapes, pieces, describe, directory / PREVIOUS)
+    write_in_parallel(
+        directory / NEWEST,
+        "checkpoint",
+        batch.ranks,
+        shapes,
+        pieces,
+        partial(_describe, progress),
+        directory / PREVIOUS,
+    )
 
 
 def read_field(path: Path, batch: Batch, name: str, target: Field) -> None:

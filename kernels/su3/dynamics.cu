@@ -18,6 +18,7 @@ KERNEL void kick_drift(Thread thread, Sites sites, Field<LINKS> links, Field<LIN
     if (keep != 0) p = madd(real(keep), load(momenta, here.site, mu), p);
     store(momenta, here.site, mu, p);
     if (drift == 0) continue;
-    store(moved, here.site, mu, choose(here.active(), polished(exp(real(drift) * p) * u), top(u)), streaming);
+    const Mask moves = flowing ? push != 0. : here.active();  // a flowing chain whose step is zero waits
+    store(moved, here.site, mu, choose(moves, polished(exp(real(drift) * p) * u), top(u)), streaming);
   }
 }

@@ -72,6 +72,12 @@ def test_rectangles_open_boundaries_and_blocks_thinner_than_the_halo(tmp_path):
     assert_grids_agree(tmp_path, 4, cases)
 
 
+def test_the_zeuthen_flow_in_adaptive_steps_with_the_improved_charge(tmp_path):
+    measure = {"every": 2, "improved_charge": True, "flow": {"kind": "zeuthen", "times": [0.1], "tolerance": 1e-3}}
+    config = configuration((4, 6, 4, 8), top={"measure": measure}, samples=2, chains=3)
+    assert_grids_agree(tmp_path, 4, [(config, [1, 2, 1, 2]), (config, [1, 1, 2, 1])])
+
+
 def test_chains_shared_unevenly_among_groups_of_ranks(tmp_path):
     assert_grids_agree(tmp_path, 4, [(both_updates([4, 4, 6, 4], chains=3), grid) for grid in ([1, 1, 2, 1], None)])
 

@@ -11,7 +11,7 @@ from hpcmc.errors import InputError
 from hpcmc.lattice import Key, Lattice, Seam
 from hpcmc.models.cpn import CPN
 from hpcmc.models.cpn.model import site_colouring
-from hpcmc.models.cpn.observables import cool, correlations
+from hpcmc.models.cpn.observables import SpinFlow, cool, correlations
 from hpcmc.models.flow import flow
 from hpcmc.storage.formats import open_field, save_field
 from hpcmc.updates import HMC, HeatBath
@@ -126,7 +126,9 @@ def test_the_flow_solves_its_equation_to_third_order(device):
     exact = integrate.solve_ivp(
         velocity, (0, 0.5), np.concatenate([z, links], axis=-1).ravel(), rtol=1e-12, atol=1e-12
     ).y[:, -1]
-    flowed = (arrays_of(model, next(flow(model, field_of(model, (z, links)), [0.5], step))) for step in (0.02, 0.01))
+    flowed = (
+        arrays_of(model, next(flow(SpinFlow(model), field_of(model, (z, links)), [0.5], step))) for step in (0.02, 0.01)
+    )
     coarse, fine = (np.linalg.norm(np.concatenate(each, axis=-1).ravel() - exact) for each in flowed)
     assert fine < 1e-4 and np.log2(coarse / fine) == pytest.approx(3, abs=0.15)
 

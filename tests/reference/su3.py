@@ -102,11 +102,14 @@ def force(links, beta, name="wilson", weights=None):
     return beta / 6 * ta(total)
 
 
-def flow_step(links, h, weights=None):
+def flow_step(links, h, weights=None, kind="wilson"):
     """Lüscher's third-order scheme, as his paper writes it."""
 
     def generator(u):
-        z = -h * force(u, 6.0, "wilson", weights)
+        z = -h * force(u, 6.0, "wilson" if kind == "wilson" else "symanzik", weights)
+        for mu, step in enumerate(np.eye(4, dtype=int) if kind == "zeuthen" else ()):
+            f, v = z[..., mu, :, :], u[..., mu, :, :]
+            f += (v @ at(f, step) @ dagger(v) + at(dagger(v) @ f @ v, -step) - 2 * f) / 12
         if weights:
             z[..., :3, :, :] /= weights.sheets[..., None, None, None]
         return z
@@ -118,10 +121,14 @@ def flow_step(links, h, weights=None):
     return exp(3 / 4 * generator(w2) - 8 / 9 * z1 + 17 / 36 * z0) @ w2
 
 
-def clover_densities(links):
+def clover_densities(links, improved=False):
     def f(a, b):
         leaves = [(a, b, -a, -b), (b, -a, -b, a), (-a, -b, a, b), (-b, a, b, -a)]
-        return ta(sum(loop(links, leaf)[0] for leaf in leaves)) / 4
+        plain = ta(sum(loop(links, leaf)[0] for leaf in leaves)) / 4
+        if not improved:
+            return plain
+        rectangles = [path for p, q, r, s in leaves for path in [(p, p, q, r, r, s), (p, q, q, r, s, s)]]
+        return 5 / 3 * plain - 2 / 3 * ta(sum(loop(links, path)[0] for path in rectangles)) / 16
 
     energy = -sum(trace(f(a, b) @ f(a, b)).real for a, b in combinations((1, 2, 3, 4), 2))
     charge = -trace(f(1, 2) @ f(3, 4) - f(1, 3) @ f(2, 4) + f(1, 4) @ f(2, 3)).real / (4 * np.pi**2)

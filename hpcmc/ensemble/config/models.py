@@ -1,4 +1,4 @@
-"""The sections `model` and `measure`."""
+"""The section `model`."""
 
 from __future__ import annotations
 
@@ -6,64 +6,27 @@ import math
 from abc import abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass
-from itertools import pairwise
 from typing import Annotated, ClassVar, Literal
 
-import numpy as np
 from pydantic import Field, field_validator
 
 from hpcmc.device import Device
+from hpcmc.ensemble.config.measure import MeasureConfig
 from hpcmc.ensemble.config.values import (
     AnyCase,
-    Count,
     Extents,
-    KeyedError,
     Number,
-    Numbers,
-    Positive,
     Section,
     Whole,
     by_kind,
 )
 from hpcmc.lattice import Colouring, Seam
-from hpcmc.lattice import Field as LatticeField
-from hpcmc.models import Model, Record
+from hpcmc.models import Model
 from hpcmc.models.cpn import CPN
-from hpcmc.models.cpn import observables as cpn
 from hpcmc.models.cpn.model import MAX_N, site_colouring
-from hpcmc.models.flow import MAX_STEP
 from hpcmc.models.su3 import RECTANGLE_COEFFICIENTS, SU3
-from hpcmc.models.su3 import flow as su3
 from hpcmc.models.su3.actions import link_colouring
 from hpcmc.ranks import Ranks
-
-
-class FlowConfig(Section):
-    times: Numbers = (0.5, 1.0, 1.5, 2.0, 2.5, 3.0, 3.5, 4.0)
-    step: Annotated[Number, Field(gt=0, le=MAX_STEP)] = 0.02
-
-    @field_validator("times")
-    @classmethod
-    def _check_times(cls, times: tuple[float, ...]) -> tuple[float, ...]:
-        if not times or times[0] < 0 or any(later <= earlier for earlier, later in pairwise(times)):
-            raise ValueError(f"must list flow times from 0 upwards in ascending order, not {list(times)}")
-        return times
-
-
-class MeasureConfig(Section):
-    every: Positive = 10
-    flow: FlowConfig | None = None
-    cooling: Count | None = None
-    block: Positive | None = None
-
-    def constants(self) -> dict[str, np.ndarray]:
-        return {"measurements/flow_times": np.array(self.flow.times)} if self.flow else {}
-
-    @property
-    def sweeps(self) -> float:
-        """The cost of a measurement, in sweeps."""
-        flow = 3 * self.flow.times[-1] / self.flow.step + len(self.flow.times) if self.flow else 0
-        return 2 + flow + (self.cooling or 0)
 
 
 class BaseModelConfig(Section):
@@ -93,16 +56,18 @@ class BaseModelConfig(Section):
 
     @abstractmethod
     def build(
-        self, device: Device, defect: tuple[int, ...] | None, chains: int, ranks: Ranks, grid: tuple[int, ...] | None
+        self,
+        device: Device,
+        defect: tuple[int, ...] | None,
+        wide: bool,
+        chains: int,
+        ranks: Ranks,
+        grid: tuple[int, ...] | None,
     ) -> Model: ...
 
     @abstractmethod
     def completed(self, measure: MeasureConfig) -> MeasureConfig:
         """`measure` with this model's defaults."""
-
-    @abstractmethod
-    def measure(self, measure: MeasureConfig, model: Model, field: LatticeField) -> Record:
-        """The costly observables of each chain. Collective."""
 
     @property
     @abstractmethod
@@ -132,25 +97,18 @@ class SU3Config(BaseModelConfig):
     action: Annotated[Literal["wilson", "symanzik", "iwasaki", "dbw2"], AnyCase] = "wilson"
 
     def build(
-        self, device: Device, defect: tuple[int, ...] | None, chains: int, ranks: Ranks, grid: tuple[int, ...] | None
+        self,
+        device: Device,
+        defect: tuple[int, ...] | None,
+        wide: bool,
+        chains: int,
+        ranks: Ranks,
+        grid: tuple[int, ...] | None,
     ) -> SU3:
-        return SU3(self.lattice, self.beta, device, self.action, self.seam(defect), chains, ranks, grid)
+        return SU3(self.lattice, self.beta, device, self.action, self.seam(defect), chains, ranks, grid, wide)
 
     def completed(self, measure: MeasureConfig) -> MeasureConfig:
-        if measure.cooling is not None:
-            raise KeyedError("cooling", "is for cpn, and su3 has `flow`; remove it, or set it to null in su3's streams")
-        if measure.block and any(extent % measure.block for extent in self.lattice):
-            raise KeyedError("block", f"must divide every extent of {list(self.lattice)}, and {measure.block} does not")
-        if measure.block and "flow" in measure.model_fields_set and not measure.flow:
-            raise KeyedError("block", "stores flowed densities, and `flow` is null; remove one of them")
-        return measure if "flow" in measure.model_fields_set else measure.model_copy(update={"flow": FlowConfig()})
-
-    def measure(self, measure: MeasureConfig, model: Model, field: LatticeField) -> Record:
-        assert isinstance(model, SU3)
-        flowed = (
-            su3.measure_flow(model, field, measure.flow.times, measure.flow.step, measure.block) if measure.flow else {}
-        )
-        return {"rectangle": model.rectangle(field)} | flowed
+        return measure.for_su3(self.lattice, self.boundary == "open")
 
     @property
     def traits(self) -> Traits:
@@ -177,19 +135,18 @@ class CPNConfig(BaseModelConfig):
     action: Annotated[Literal["symanzik", "standard"], AnyCase] = "symanzik"
 
     def build(
-        self, device: Device, defect: tuple[int, ...] | None, chains: int, ranks: Ranks, grid: tuple[int, ...] | None
+        self,
+        device: Device,
+        defect: tuple[int, ...] | None,
+        wide: bool,
+        chains: int,
+        ranks: Ranks,
+        grid: tuple[int, ...] | None,
     ) -> CPN:
         return CPN(self.n, self.lattice, self.beta, device, self.action, self.seam(defect), chains, ranks, grid)
 
     def completed(self, measure: MeasureConfig) -> MeasureConfig:
-        if measure.block:
-            raise KeyedError("block", "is for su3; remove it, or set it to null in cpn's streams")
-        return measure.model_copy(update={"cooling": 20 if measure.cooling is None else measure.cooling})
-
-    def measure(self, measure: MeasureConfig, model: Model, field: LatticeField) -> Record:
-        assert isinstance(model, CPN)
-        flowed = cpn.measure_flow(model, field, measure.flow.times, measure.flow.step) if measure.flow else {}
-        return cpn.correlations(model, field) | cpn.measure_cooled(model, field, measure.cooling or 0) | flowed
+        return measure.for_cpn()
 
     @property
     def traits(self) -> Traits:

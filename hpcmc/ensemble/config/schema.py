@@ -8,7 +8,8 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo, field_validator, model_validator
 
-from hpcmc.ensemble.config.models import MeasureConfig, ModelConfig
+from hpcmc.ensemble.config.measure import MeasureConfig
+from hpcmc.ensemble.config.models import ModelConfig
 from hpcmc.ensemble.config.schemes import PlainConfig, SchemeConfig
 from hpcmc.ensemble.config.updates import HeatBathConfig, UpdateConfig
 from hpcmc.ensemble.config.values import Count, Extents, KeyedError, Number, Positive, Section
@@ -68,6 +69,10 @@ class StreamConfig(Section):
     def fields(self) -> int:
         """Those that each member keeps."""
         return 2 if self.scheme.kind == "nonequilibrium" else 1
+
+    @property
+    def wide(self) -> bool:
+        return bool(self.measure and self.measure.wide)
 
     @property
     def defect(self) -> tuple[int, ...] | None:

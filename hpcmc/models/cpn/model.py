@@ -125,11 +125,6 @@ class CPN(Model):
         else:
             self._moving.launch(self._dynamics.kick_drift, *arguments)
 
-    def flow_stage(self, field: Field, moved: Field, keep: float, kick: float, last: bool) -> None:
-        """Steepest descent of the standard action's S / (2 N beta), with unit masses."""
-        arguments = field, moved, self.momenta, self.couplings.argument, keep, kick, last
-        self._everything(self.smoothing.flow_stage, moved, *arguments)
-
     def _addresses(self, chain: int, region: Region) -> np.ndarray:
         return self.lattice.layout.addresses(cells_of(self.lattice.layout, chain, region), self.components)
 

@@ -1,13 +1,14 @@
 """The costly observables of CP^(N-1): the correlator, and what cooling and the flow leave."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
 from hpcmc.lattice import Field
 from hpcmc.models.base import Record
 from hpcmc.models.cpn.model import CPN
-from hpcmc.models.flow import along_flow
+from hpcmc.models.flow import STAGES, along, flow
 
 _TILE = 3  # see projector_sums in kernels/cpn/observables.cu
 
@@ -28,13 +29,32 @@ def _projector_sums(model: CPN, field: Field) -> tuple[np.ndarray, np.ndarray]:
     return lattice.ranks.sum(layout.by_chain_and_time(lattice.device.download(sums.data))), counts
 
 
+def _bulk_correlations(sums: np.ndarray, counts: np.ndarray, space: int, n: int) -> Record:
+    """From the sources in the middle quarter of the slices, up to a quarter of the time extent either way."""
+    slices = sums.shape[1]
+    sources, correlator = np.arange(3 * slices // 8, slices - 3 * slices // 8), np.zeros(sums.shape[:2])
+    for distance in range(-(slices // 4), slices // 4 + 1):
+        products = (sums[:, sources] * sums[:, sources + distance] * counts).sum(axis=-1)
+        correlator[:, distance] = products.mean(axis=1) / space - space / n
+    spectrum = np.fft.rfft(correlator, axis=1).real
+    return {"chi_m": spectrum[:, 0], "g_lowest": spectrum[:, 1], "correlator": correlator}
+
+
+def energy_slices(model: CPN, field: Field) -> Record:
+    """`energy_slices`: the mean on each time slice of the terms that start there. Collective."""
+    model.observe(field)
+    return {"energy_slices": model.lattice.sums.over_slices()[0] / model.lattice.extents[0]}
+
+
 def correlations(model: CPN, field: Field) -> Record:
-    """Of G(x) = |<z(x), z(0)>|^2 - 1/N, averaged over sources. Collective.
+    """Of G(x) = |<z(x), z(0)>|^2 - 1/N, averaged over sources (in the bulk, if boundaries are open). Collective.
 
     `correlator` is its sum over space for each time; `chi_m` and `g_lowest` are its transforms at the momenta 0 and
     2 pi / T along time.
     """
     (space, slices), (sums, counts) = model.lattice.extents, _projector_sums(model, field)
+    if model.seam.open:
+        return _bulk_correlations(sums, counts, space, model.n)
     modes = np.fft.rfft(sums, axis=1)
     spectrum = ((modes.real**2 + modes.imag**2) * counts).sum(axis=-1) / (space * slices)
     spectrum[:, 0] -= space * slices / model.n
@@ -59,10 +79,27 @@ def measure_cooled(model: CPN, field: Field, steps: int) -> Record:
     """The three charges and `e_cooled`, the standard action's energy, after cooling. Collective."""
     cooled = cool(model, field, steps)
     observed = model.observe(cooled, standard=True)
-    return {"q": observed["q"], "e_cooled": observed["energy"]} | model.other_charges(cooled)
+    record = {"q": observed["q"], "e_cooled": observed["energy"]}
+    return (
+        record
+        | ({"q_slices": model.lattice.sums.over_slices()[1]} if model.seam.open else {})
+        | model.other_charges(cooled)
+    )
+
+
+@dataclass(frozen=True)
+class SpinFlow:
+    """Steepest descent of the standard action's S / (2 N beta), with unit masses."""
+
+    model: CPN
+
+    def stage(self, field: Field, moved: Field, number: int, h: float) -> None:
+        model, (keep, kick) = self.model, STAGES[number]
+        arguments = field, moved, model.momenta, model.couplings.argument, keep, kick * h, number == len(STAGES) - 1
+        model.sweep(model.parts)(model.smoothing.flow_stage, moved, *arguments)
 
 
 def measure_flow(model: CPN, field: Field, times: Sequence[float], step: float) -> Record:
     """`e_flowed`, the standard action's energy, and the links' charge `q_flowed`: (chains, times). Collective."""
-    flowed = along_flow(model, field, times, step, lambda each: model.observe(each, standard=True))
+    flowed = along(flow(SpinFlow(model), field, times, step), lambda each: model.observe(each, standard=True))
     return {"e_flowed": flowed["energy"], "q_flowed": flowed["q"]}

@@ -22,7 +22,10 @@ _GREATEST_FLAW = 1e-5  # from SU(3), in the Frobenius norm; single precision sta
 
 
 class SU3(Model):
-    """`chains` lattices of the given extents (x, y, z, t), each spread over `ranks`."""
+    """`chains` lattices of the given extents (x, y, z, t), each spread over `ranks`.
+
+    With `wide`, ghosts stay two deep along the flow, as improved flows and the improved charge need.
+    """
 
     kind, defect_degree = "su3", 2
     components, momentum_components = LINKS, MOMENTA
@@ -39,13 +42,15 @@ class SU3(Model):
         chains: int = 1,
         ranks: Ranks | None = None,
         grid: Sequence[int] | None = None,
+        wide: bool = False,
     ) -> None:
         if len(extents) != 4 or action not in RECTANGLE_COEFFICIENTS:
             raise InputError(f"SU(3) needs four extents and one of the actions {', '.join(RECTANGLE_COEFFICIENTS)}")
         self.action_name, self.c1 = action, RECTANGLE_COEFFICIENTS[action]
+        self.wide = wide
         self.c0 = 1 - 8 * self.c1
         self.colourings = [link_colouring(extents, mu, self.c1 != 0) for mu in range(4)]
-        lattice = Lattice(extents, device, chains, ranks, grid, 2 if self.c1 else 1, self.colourings)
+        lattice = Lattice(extents, device, chains, ranks, grid, 2 if self.c1 or wide else 1, self.colourings)
         super().__init__(lattice, beta, seam)
         self.streaming = device.lanes > 1 and 8 * np.prod(lattice.layout.field_shape(LINKS)).item() > _CACHED_BYTES
         self._draws = lattice.kernels("su3/draws", LINKS=LINKS, MOMENTA=MOMENTA)
@@ -55,7 +60,6 @@ class SU3(Model):
         self._loops = self.path_kernels("loops")
         self._polyakov = PolyakovLoop(lattice, self._loops)
         self._wilson_dynamics = self.path_kernels("dynamics")
-        self._flow_couplings = self.couplings.but(beta=6)  # at which the Wilson force is TA(U C^dagger)
 
     def _confine(self, box: Box | None) -> None:
         super()._confine(box)
@@ -167,13 +171,6 @@ class SU3(Model):
     def impulse(self, field: Field, target: Field, couplings: Couplings, kick: Kicks) -> None:
         """Overwrites `target` with what a kick would add to the momenta."""
         self._push(field, field, target, couplings, 0.0, kick, 0.0)
-
-    def flow_stage(self, field: Field, moved: Field, keep: float, kick: float, last: bool) -> None:
-        """The Wilson flow: dU/dt = -TA(U C^dagger) U."""
-        arguments = self.momenta, self._flow_couplings.argument, kick, 0.0, keep, 1.0, True, self.streaming
-        self.lattice.sweep(LINKS, self.parts, reach=1)(
-            self._wilson_dynamics.kick_drift, moved, field, moved, *arguments
-        )
 
     def export_region(self, field: Field, chain: int, region: Region) -> Arrays:
         device, cells = self.lattice.device, cells_of(self.lattice.layout, chain, region)

@@ -92,7 +92,7 @@ class StoutMap:
         self, field: Field, moved: Field, momenta: Field, couplings: Couplings, kick: Kicks, drift: float
     ) -> None:
         """As the model's, with the further term `jacobian`."""
-        model, impulse = self.model, self.model.scratch("stout impulse", MOMENTA)
+        model, impulse = self.model, self.model.scratch("impulse", MOMENTA)
         model.impulse(self.forward(field, couplings), impulse, couplings, kick)
         self.pull_back(field, couplings, impulse, -kick_on(kick, "jacobian"))
         arguments = field, moved, momenta, impulse, drift
