@@ -1,10 +1,7 @@
 """`hpcmc analyze`"""
 
 import json
-import math
-from collections.abc import Iterator
 from dataclasses import asdict
-from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -14,7 +11,7 @@ from hpcmc.cli.options import Json
 from hpcmc.cli.tables import print_table
 
 if TYPE_CHECKING:
-    from hpcmc.analysis.errors import Estimate, Results
+    from hpcmc.analysis.errors import Estimate
 
 
 def _as_json(quantity: "Estimate | list[Estimate]") -> dict[str, Any]:
@@ -23,51 +20,6 @@ def _as_json(quantity: "Estimate | list[Estimate]") -> dict[str, Any]:
     note = next((each.note for each in quantity if each.note), None)
     lists = {key: [getattr(each, key) for each in quantity] for key in ("value", "error", "tau_int")}
     return lists | ({"note": note} if note else {})
-
-
-def with_error(value: float | None, error: float | None) -> str:
-    """0.594261(84) and the like: two digits of the error."""
-    if value is None or not error:
-        return "-" if value is None else f"{value:.6g}"
-    if abs(value) < 1e-4 and error < 1e-4:
-        power = math.floor(math.log10(max(abs(value), error)))
-        return f"{with_error(value / 10.0**power, error / 10.0**power)}e{power}"
-    decimals = max(0, 1 - math.floor(math.log10(error)))
-    digits = f"{error:.1f}" if decimals == 1 else round(error * 10**decimals)
-    return f"{value:.{decimals}f}({digits})"
-
-
-_AXES = {
-    "flow_times": ("t", "e_", "tau_exp"),
-    "lags": ("lag", "autocorrelation"),
-    "ladder": ("rung", "rung_", "swap_"),
-    "pressure_beta": ("beta", "pressure", "temperature"),
-}
-
-
-def _labels(name: str, results: "Results") -> list[str]:
-    """For the entries of a list: the flow times, rungs, pairs of rungs or couplings that they belong to."""
-    axis, symbol = next(
-        (results[axis], symbol) for axis, (symbol, *starts) in _AXES.items() if name.startswith(tuple(starts))
-    )
-    values = [f"{each.value:.4g}" for each in axis] if isinstance(axis, list) else []
-    if name == "swap_acceptance":
-        return [f"{inner} and {outer}" for inner, outer in pairwise(values)]
-    return [f"{symbol} = {value}" for value in values]
-
-
-def _rows(results: "Results") -> Iterator[list[str]]:
-    for name, quantity in results.items():
-        if name in _AXES:
-            continue
-        labels = [f"{name} ({label})" for label in _labels(name, results)] if isinstance(quantity, list) else [name]
-        for label, each in zip(labels, quantity if isinstance(quantity, list) else [quantity], strict=True):
-            yield [
-                label,
-                with_error(each.value, each.error),
-                f"{each.tau_int:.3g}" if each.tau_int else "-",
-                each.note or "",
-            ]
 
 
 def analyze(
@@ -79,6 +31,7 @@ def analyze(
 ) -> None:
     """Print results with errors."""
     from hpcmc import analysis
+    from hpcmc.analysis.wording import result_rows
 
     streams = analysis.analyze(directory, discard)
     if as_json:
@@ -87,5 +40,5 @@ def analyze(
         return
     for name, results in streams.items():
         print_table(
-            name if results else f"{name}: no samples yet", ["quantity", "value", "tau_int", ""], _rows(results)
+            name if results else f"{name}: no samples yet", ["quantity", "value", "tau_int", ""], result_rows(results)
         )

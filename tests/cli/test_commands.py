@@ -8,7 +8,7 @@ import sys
 import pytest
 
 import hpcmc
-from hpcmc.cli.analyze import with_error
+from hpcmc.analysis.wording import with_error
 from tests.support.commands import (
     HPCMC,
     configuration,
