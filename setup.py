@@ -8,5 +8,5 @@ data = [f"hpcmc.{name}" for name in find_namespace_packages(include=[*SHIPPED, *
 setup(
     packages=find_packages(include=["hpcmc", "hpcmc.*"]) + data,
     package_dir={"hpcmc": "hpcmc"} | {f"hpcmc.{top}": top for top in SHIPPED},
-    package_data={"hpcmc": ["py.typed"]} | {name: ["*"] for name in data},
+    package_data={"hpcmc": ["py.typed"], "hpcmc.analysis.report": ["*.html"]} | {name: ["*"] for name in data},
 )
