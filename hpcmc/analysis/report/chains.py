@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from hpcmc.analysis.errors import observable
-from hpcmc.analysis.report.drawing import GREY, Plot, guide, panel, strips, thinned
+from hpcmc.analysis.report.drawing import GREY, POINTS, Plot, guide, panel, strips, thinned
 from hpcmc.analysis.report.stream import Series, Stream
 from hpcmc.analysis.wording import with_error
 
@@ -27,6 +27,7 @@ def histories(stream: Stream) -> Plot | None:
             axes.axvspan(0, min(stream.discard, stream.samples), color=GREY, alpha=0.2, linewidth=0)
     chains = shown[0].values.shape[1]
     caption = f"The first {_CHAINS} of {chains} chains. " if chains > _CHAINS else ""
+    caption += "Thinned to the extremes of each stretch. " if len(shown[0].samples) > POINTS else ""
     return Plot("History", caption + ("The grey part is discarded." if stream.discard else ""), figure)
 
 
@@ -64,7 +65,7 @@ def autocorrelations(stream: Stream) -> Plot | None:
         axes.plot(lags[window], rho[window], "o", color=line.get_color())
     guide(axes, y=0)
     axes.legend()
-    caption = "Over all chains. A dot ends the window that is summed for τ_int."
+    caption = "Over all chains. A dot ends the window that is summed for tau_int."
     caption += " Of the weighted fluctuations w (O - ⟨O⟩)." if stream.evolves else ""
     caption += " Swaps can hide a slow mode here." if "ladder" in stream.results else ""
     return Plot("Autocorrelation", caption, figure)
@@ -81,5 +82,5 @@ def master_field(stream: Stream) -> Plot | None:
     caption = "Of the energy density at the last flow time, averaged over the volume."
     times, errors = stream.listed("tau_exp")
     if np.isfinite(times[-1]):
-        caption += f" τ_exp = {with_error(times[-1], np.nan_to_num(errors[-1]))} samples."
+        caption += f" tau_exp = {with_error(times[-1], np.nan_to_num(errors[-1]))} samples."
     return Plot("Master-field autocorrelation", caption, figure)

@@ -15,6 +15,8 @@ class Cost:
     independent: float | None = None
     seconds: float | None = None
     sweeps: float | None = None
+    variance_x_seconds: float | None = None
+    variance_x_sweeps: float | None = None
     note: str | None = None
 
 
@@ -38,6 +40,7 @@ def cost_of_charge(stream: Stream) -> Cost:
         return Cost(note=_why_no_chi(stream))
     density = charge.values**2 / math.prod(stream.records.configuration["model"]["lattice"])
     variance = float(charge.average.means(np.square(density - chi.value)[..., None])[0])
-    products = [stream.estimate(f"chi_variance_x_{unit}").value for unit in ("seconds", "sweeps")]
-    seconds, sweeps = (product / variance if product else None for product in products)
-    return Cost(variance / chi.error**2, seconds, sweeps, chi.note if sweeps else "its cost was not recorded")
+    x_seconds, x_sweeps = (stream.estimate(f"chi_variance_x_{unit}").value for unit in ("seconds", "sweeps"))
+    seconds, sweeps = (product / variance if product else None for product in (x_seconds, x_sweeps))
+    note = chi.note or (None if sweeps else "its cost was not recorded")
+    return Cost(variance / chi.error**2, seconds, sweeps, x_seconds, x_sweeps, note)

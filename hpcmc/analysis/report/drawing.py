@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
 
 GREY = "#6b7480"
-_POINTS = 600  # of one line
+POINTS = 600  # of one line
 _WIDTH, _HEIGHT = 4.0, 2.6  # inches
 _STYLE = {
     "axes.prop_cycle": cycler(color=["#1f6fb2", "#d9642a", "#2a9470", "#8a5fb0"]),
@@ -80,8 +80,8 @@ def guide(axes: Axes, *, x: float | None = None, y: float | None = None, label: 
 
 def thinned(x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """A bounded number of a line's own points: the lowest and highest of each stretch, so that no spike is lost."""
-    if len(y) <= _POINTS:
+    if len(y) <= POINTS:
         return x, y
-    stretches = np.array_split(np.arange(len(y)), _POINTS // 2)
+    stretches = np.array_split(np.arange(len(y)), POINTS // 2)
     chosen = np.unique([0, len(y) - 1, *(rows[pick(y[rows])] for rows in stretches for pick in (np.argmin, np.argmax))])
     return x[chosen], y[chosen]

@@ -29,8 +29,7 @@ def work_distribution(stream: Stream) -> Plot | None:
         density, edges = np.histogram(work, int(np.clip(np.sqrt(work.size), 5, 50)), density=True)
         axes.stairs(density, edges, fill=True, alpha=0.55, label=label)
     guide(axes, x=stream.estimate("delta_f_bennett" if partner else "delta_f").value, label="ΔF")
-    axes.set_ymargin(0.25)
-    axes.legend(ncols=3, loc="upper center", columnspacing=1, handlelength=1.2, borderaxespad=0)
+    figure.legend(ncols=3, loc="outside upper right", columnspacing=1, handlelength=1.2, borderaxespad=0)
     return Plot("Work", caption, figure)
 
 

@@ -6,8 +6,8 @@ from matplotlib.ticker import MaxNLocator
 from hpcmc.analysis.report.drawing import Plot, panel, strips, thinned
 from hpcmc.analysis.report.stream import Stream
 
-_WALKERS = 3
-_TRIPS = 4  # a walk that shows many more is a blur
+_WALKERS = 2
+_TRIPS = 3  # a walk that shows many more is a blur
 
 
 def swap_rates(stream: Stream) -> Plot | None:
@@ -35,5 +35,5 @@ def walks(stream: Stream) -> Plot | None:
     axes.set_ylim(-0.3, count - 0.7)
     axes.yaxis.set_major_locator(MaxNLocator(integer=True))
     caption = f"{len(followed)} walkers of the first ladder, in the last {len(samples):,} rounds. "
-    caption += f"A round trip takes {trip:,.0f} rounds." if trip else "No walker has made a round trip."
+    caption += f"A round trip takes {trip:,.0f} on average." if trip else "No walker has made a round trip."
     return Plot("Replica walks", caption, figure)

@@ -1,7 +1,7 @@
 """Gathers the tables and plots of every stream, and writes the page."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -41,26 +41,17 @@ class _Section:
 
     run: str
     name: str
-    model: str
     configuration: dict[str, Any]
     samples: int
     chi: Estimate
-    variance_products: list[float | None]
     cost: Cost
     scalars: list[list[str]]
     lists: list[list[str]]
     plots: list[dict[str, object]]
 
 
-def _model(model: Mapping[str, Any]) -> str:
-    group = f"CP^{model['n'] - 1}" if "n" in model else "SU(3)"
-    parts = [group, "\N{MULTIPLICATION SIGN}".join(map(str, model["lattice"]))]
-    parts += [f"β = {model['beta']:g}"] if model.get("beta") is not None else []
-    return ", ".join(parts + (["open"] if model.get("boundary") == "open" else []))
-
-
 def _section(run: Path, stream: Stream) -> _Section:
-    results, configuration = stream.results, stream.records.configuration
+    results = stream.results
     with styled():
         plots = [
             {"title": plot.title, "caption": plot.caption, "wide": plot.wide, "address": plot.address()}
@@ -70,11 +61,9 @@ def _section(run: Path, stream: Stream) -> _Section:
     return _Section(
         run=str(run),
         name=stream.name,
-        model=_model(configuration["model"]),
-        configuration=configuration,
+        configuration=stream.records.configuration,
         samples=stream.samples,
         chi=stream.estimate("chi"),
-        variance_products=[stream.estimate(f"chi_variance_x_{unit}").value for unit in ("seconds", "sweeps")],
         cost=cost_of_charge(stream),
         scalars=list(result_rows({name: each for name, each in results.items() if not isinstance(each, list)})),
         lists=list(result_rows({name: each for name, each in results.items() if isinstance(each, list)})),
