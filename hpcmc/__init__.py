@@ -8,15 +8,38 @@ from hpcmc.version import __version__
 
 if TYPE_CHECKING:
     from hpcmc.analysis import analyze
+    from hpcmc.analysis.report import report
+    from hpcmc.analysis.target import as_observable as observable
+    from hpcmc.ensemble.cataloguing import measure_into
     from hpcmc.ensemble.driver import run
-    from hpcmc.ensemble.measuring import measure
+    from hpcmc.ensemble.measuring import load_field, measure
+    from hpcmc.ensemble.status import status
     from hpcmc.storage.ensemble import Ensemble as open  # noqa: N813
 
-__all__ = ["HpcmcError", "InputError", "Stopped", "__version__", "analyze", "measure", "open", "run"]
+__all__ = [
+    "HpcmcError",
+    "InputError",
+    "Stopped",
+    "__version__",
+    "analyze",
+    "load_field",
+    "measure",
+    "measure_into",
+    "observable",
+    "open",
+    "report",
+    "run",
+    "status",
+]
 
 _HOMES = {
     "analyze": ("analysis", "analyze"),
     "measure": ("ensemble.measuring", "measure"),
+    "load_field": ("ensemble.measuring", "load_field"),
+    "measure_into": ("ensemble.cataloguing", "measure_into"),
+    "observable": ("analysis.target", "as_observable"),
+    "report": ("analysis.report", "report"),
+    "status": ("ensemble.status", "status"),
     "open": ("storage.ensemble", "Ensemble"),
     "run": ("ensemble.driver", "run"),
 }

@@ -67,6 +67,8 @@ def _seconds_a_sample(stream: StreamRecords) -> float:
 
 def gains(name: str, streams: Mapping[str, StreamRecords], results: Mapping[str, Results]) -> Results:
     """tau_exp of the plain HMC stream with the shortest trajectories over this stream's: above 1 is a gain."""
+    if "update" not in streams[name].configuration:
+        return {}
     times = {each: found["tau_exp"] for each, found in results.items() if "tau_exp" in found}
     peers = [
         each

@@ -8,6 +8,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pyerrors
 
+from hpcmc.analysis.stationarity import why_not_stationary
+
 _SHORTEST_CHAIN = 8  # pyerrors needs five samples, and finds no window in so few
 _ENOUGH_CHAINS = 8  # for the scatter of their means to be an error
 _LONG = 100  # in units of the estimated tau_int, which comes out too small in a short run
@@ -21,6 +23,7 @@ class Estimate:
     error: float | None = None
     tau_int: float | None = None
     note: str | None = None
+    tau_int_error: float | None = None
 
     def scaled(self, factor: float) -> Estimate:
         value, error = self.value, self.error
@@ -45,17 +48,26 @@ class Estimate:
 Results = dict[str, Estimate | list[Estimate]]
 
 
-def observable(series: np.ndarray, name: str = "stream") -> pyerrors.Obs:
-    """A (samples, chains) series for pyerrors.
+def observable(series: np.ndarray, name: str = "stream", samples: np.ndarray | None = None) -> pyerrors.Obs:
+    """A (samples, chains) series for pyerrors. `samples` numbers its rows evenly.
 
     Fluctuations are taken about the mean of all chains. pyerrors would take each chain's own,
     which hides chains that disagree and shrinks the error of short ones.
     """
+    first, step = (1, 1) if samples is None else (int(samples[0]), int(samples[1] - samples[0]))
+    numbers = range(first, first + step * len(series), step)
     names = [f"{name}|r{chain:06d}" for chain in range(series.shape[1])]
-    result = pyerrors.Obs(list(series.T), names)
+    result = pyerrors.Obs(list(series.T), names, idl=[numbers] * len(names))
     for replica in names:
         result.deltas[replica] = result.deltas[replica] + (result.r_values[replica] - result.value)
         result.r_values[replica] = result.value
+    return result
+
+
+def gamma_method(fluctuations: np.ndarray) -> pyerrors.Obs:
+    """Analysed in units of their range, since pyerrors takes a tiny variance for none. Its ensemble is `stream`."""
+    result = observable(fluctuations / np.ptp(fluctuations))
+    result.gamma_method(S=2.0, tau_exp=0.0, N_sigma=1.0)
     return result
 
 
@@ -74,16 +86,13 @@ def mean(series: np.ndarray, stride: int = 1) -> Estimate:
     scatter = float(series.mean(axis=0).std(ddof=1) / np.sqrt(chains)) if chains >= _ENOUGH_CHAINS else None
     if rows < _SHORTEST_CHAIN:
         return Estimate(value, scatter)
-    scale = np.ptp(series)  # pyerrors takes a tiny variance for none
-    result = observable((series - value) / scale)
-    result.gamma_method(S=2.0, tau_exp=0.0, N_sigma=1.0)
-    error, tau = float(result.dvalue * scale), float(result.e_tauint["stream"])
+    result = gamma_method(series - value)
+    error, tau, note = float(result.dvalue * np.ptp(series)), float(result.e_tauint["stream"]), None
     if scatter is not None:  # no window is trustworthy in short chains, but their means are independent
-        return Estimate(value, max(error, scatter) if rows < 20 * tau else error, tau * stride)
-    rough = rows * chains < _LONG * tau or rows < _LONG / 4 * tau
-    return Estimate(
-        value, error, tau * stride, "the run is short beside tau_int, so the error is rough" if rough else None
-    )
+        error = max(error, scatter) if rows < 20 * tau else error
+    elif rows * chains < _LONG * tau or rows < _LONG / 4 * tau:
+        note = "the run is short beside tau_int, so the error is rough"
+    return Estimate(value, error, tau * stride, note, float(result.e_dtauint["stream"]) * stride)
 
 
 @dataclass(frozen=True)
@@ -103,7 +112,7 @@ class Averager:
         """Of a (rows, chains, k) series."""
         return (series if self.weights is None else series * self.weights[..., None]).mean(axis=(0, 1))
 
-    def _plain(self, series: np.ndarray) -> Estimate:
+    def _error(self, series: np.ndarray) -> Estimate:
         """Swaps hide a slow mode from the window of the Gamma method, so each walker's own visits are tried too."""
         estimate = mean(series, self.stride)
         if self.walkers is None or not estimate.error:
@@ -111,19 +120,30 @@ class Averager:
         followed = mean(
             np.take_along_axis(series, np.argsort(self.walkers, axis=0, kind="stable"), axis=0), self.stride
         )
-        return replace(followed, value=estimate.value) if (followed.error or 0) > estimate.error else estimate
+        return followed if (followed.error or 0) > estimate.error else estimate
 
-    def _estimate(self, value: float, fluctuations: np.ndarray) -> Estimate:
+    def _weighted(self, fluctuations: np.ndarray) -> np.ndarray:
         """A weighted mean is a ratio of two means, whose fluctuations are w (O - <O>)."""
-        spread = self._plain(fluctuations if self.weights is None else fluctuations * self.weights)
-        return spread.about(value).distrusted(self.doubt)
+        return fluctuations if self.weights is None else fluctuations * self.weights
+
+    def spread(self, series: np.ndarray) -> Estimate:
+        """The mean of a (rows, chains) series and its error, with none of the checks of `mean`."""
+        if series.size == 0 or not np.isfinite(series).all() or np.ptp(series) == 0:
+            return mean(series, self.stride)
+        (value,) = self.means(series[..., None])
+        return self._error(self._weighted(series - value)).about(value)
+
+    def _checked(self, estimate: Estimate, fluctuations: np.ndarray) -> Estimate:
+        """A start or a chain that stands out is judged without the weights, whose tails would raise false alarms."""
+        if self.doubt or not estimate.error:
+            return estimate.distrusted(self.doubt)
+        inflation = estimate.error / (mean(fluctuations).error or estimate.error) if self.walkers is not None else 1
+        warning = why_not_stationary(fluctuations, lambda part: inflation * (mean(part).error or 0), self.stride)
+        return replace(estimate, note=warning or estimate.note)
 
     def mean(self, series: np.ndarray) -> Estimate:
         """Of a (rows, chains) series."""
-        if self.weights is None or series.size == 0 or np.ptp(series) == 0:
-            return self._plain(series).distrusted(self.doubt)
-        (value,) = self.means(series[..., None])
-        return self._estimate(value, series - value)
+        return self._checked(self.spread(np.asarray(series, float)), np.asarray(series, float))
 
     def derived(self, function: Callable[[np.ndarray], float], series: np.ndarray) -> Estimate:
         """A function of the means of a (rows, chains, k) series, with the error of its linearisation."""
@@ -137,4 +157,5 @@ class Averager:
                 gradient[index] = (function(means + shift) - function(means - shift)) / (2 * shift[index])
         if not np.isfinite([value, *gradient]).all():
             return Estimate(None, note="it is not defined at these means")
-        return self._estimate(value, (series - means) @ gradient)
+        fluctuations = (series - means) @ gradient
+        return self._checked(self._error(self._weighted(fluctuations)).about(value), fluctuations)

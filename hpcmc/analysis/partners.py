@@ -16,7 +16,7 @@ from hpcmc.storage.ensemble import StreamRecords
 _PRESSURE_POINTS = 10
 
 
-def _evolves(stream: StreamRecords) -> bool:
+def evolves(stream: StreamRecords) -> bool:
     return "evolution/work" in stream.columns
 
 
@@ -24,7 +24,7 @@ def _forward_protocol(stream: StreamRecords) -> list[float]:
     return list(stream.columns["evolution/protocol"][:: -1 if stream.reversed else 1])
 
 
-def _process(stream: StreamRecords) -> dict[str, Any]:
+def process_of(stream: StreamRecords) -> dict[str, Any]:
     """What two directions must share for Crooks' relation to hold. The first three say what is computed."""
     config, protocol = stream.configuration, _forward_protocol(stream)
     shared = {"model": config["model"], "defect": config["scheme"]["defect"], "prior": protocol[0]}
@@ -54,11 +54,13 @@ def why_start_is_biased(stream: StreamRecords, discard: int) -> str | None:
 
 def two_way(stream: StreamRecords, others: Iterable[StreamRecords], discard: int) -> dict[str, Estimate]:
     """With the first stream that runs the same protocol the other way. Delta F is that of this stream's direction."""
-    own = _process(stream)
+    if not evolves(stream):
+        return {}
+    own = process_of(stream)
     opposed = [
-        (other, [key for key, value in _process(other).items() if value != own[key]])
+        (other, [key for key, value in process_of(other).items() if value != own[key]])
         for other in others
-        if _evolves(other) and other.reversed != stream.reversed
+        if evolves(other) and other.reversed != stream.reversed
     ]
     alike = [(other, keys) for other, keys in opposed if not {"model", "defect", "prior"} & set(keys)]
     if not alike:
@@ -84,7 +86,7 @@ def two_way(stream: StreamRecords, others: Iterable[StreamRecords], discard: int
 def _is_cold_twin(cold: StreamRecords, hot: StreamRecords) -> bool:
     model, other = hot.configuration["model"], cold.configuration["model"]
     return (
-        _evolves(cold)
+        evolves(cold)
         and other | {"lattice": None} == model | {"lattice": None}
         and other["lattice"][-1] >= max(2 * model["lattice"][-1], min(other["lattice"][:-1]))
         and cold.configuration["scheme"]["parameter"] == "beta"
@@ -101,7 +103,7 @@ def pressure(hot: StreamRecords, others: Iterable[StreamRecords], discard: int) 
     model = hot.configuration["model"]
     *space, slices = model["lattice"]
     thermal = model["kind"] == "su3" and model["boundary"] == "periodic" and slices < min(space)
-    if not (thermal and _evolves(hot) and hot.configuration["scheme"]["parameter"] == "beta"):
+    if not (thermal and evolves(hot) and hot.configuration["scheme"]["parameter"] == "beta"):
         return {}
     if not (twins := [other for other in others if _is_cold_twin(other, hot)]):
         return {}

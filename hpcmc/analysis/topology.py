@@ -28,7 +28,9 @@ def why_frozen(charge: np.ndarray, walkers: np.ndarray | None = None) -> str | N
     walkers = np.zeros(charge.shape, int) if walkers is None else walkers
     histories = (q[who == walker] for q, who in zip(charge.T, walkers.T, strict=True) for walker in np.unique(who))
     if (changes := sector_changes(histories)) < _FEWEST_MOVES:
-        return f"the charge is frozen or barely moves: {changes} changes of sector, and an error needs {_FEWEST_MOVES}"
+        return (
+            f"the charge is frozen, or rarely leaves 0: {changes} changes of sector, and an error needs {_FEWEST_MOVES}"
+        )
     if np.mean((charge - np.rint(charge)) ** 2) > 0.4 * np.mean(charge**2):
         return "the charge may be frozen: it varies mostly within a sector, so it needs more smoothing"
     average = mean(charge)

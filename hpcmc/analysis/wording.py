@@ -11,6 +11,7 @@ def with_error(value: float | None, error: float | None) -> str:
     """0.594261(84) and the like: two digits of the error."""
     if value is None or not error:
         return "-" if value is None else f"{value:.6g}"
+    error = float(f"{error:.2g}")
     if abs(value) < 1e-4 and error < 1e-4:
         power = math.floor(math.log10(max(abs(value), error)))
         return f"{with_error(value / 10.0**power, error / 10.0**power)}e{power}"
@@ -48,6 +49,6 @@ def result_rows(results: Results) -> Iterator[list[str]]:
             yield [
                 label,
                 with_error(each.value, each.error),
-                f"{each.tau_int:.3g}" if each.tau_int else "-",
+                with_error(each.tau_int, each.tau_int_error),
                 each.note or "",
             ]

@@ -4,12 +4,21 @@ import os
 
 import typer
 
-from hpcmc.cli import analyze, bench, check, example, measure, run
+from hpcmc.cli import analyze, bench, check, example, measure, report, run, status
 from hpcmc.cli.exits import exit_status
 from hpcmc.version import __version__
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
-for command in (run.run, check.check, analyze.analyze, measure.measure, example.example, bench.bench):
+for command in (
+    run.run,
+    check.check,
+    status.status,
+    analyze.analyze,
+    report.report,
+    measure.measure,
+    example.example,
+    bench.bench,
+):
     app.command()(command)
 
 

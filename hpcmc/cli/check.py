@@ -1,6 +1,7 @@
 """`hpcmc check`"""
 
 import warnings
+from datetime import timedelta
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -42,15 +43,16 @@ def check(
             f"{turn} of {len(team.shapes)}",
             f"{stream.members} in {shape.groups} group{'s' * (shape.groups > 1)}",
             "x".join(map(str, shape.grid)),
-            in_units(budget.memory(stream, shape, _LANES)),
+            in_units(budget.memory(stream, shape, _LANES) + budget.INTERPRETER),
             in_units(plan.disk[name]),
+            str(timedelta(seconds=round(min(plan.costs[name] * shape.time, 1e12)))),
             _spacing(stream.model),
         ]
         for team in plan.teams
         for turn, (name, shape) in enumerate(team.shapes.items(), 1)
         for stream in [plan.config.streams[name]]
     ]
-    header = ["stream", "ranks", "turn", "lattices", "grid", "memory a rank", "disk", "spacing"]
+    header = ["stream", "ranks", "turn", "lattices", "grid", "memory a rank", "disk", "time on CPU cores", "spacing"]
     print_table(f"{config} is valid; its output is {plan.config.output}", header, rows)
     try:
         check_disk(plan)

@@ -27,6 +27,12 @@ def _find_gpus() -> tuple[Any, int, str]:
         return None, 0, f"CuPy cannot reach a GPU: {error}"
 
 
+def _granted_gpus() -> str | None:
+    """The variable by which Slurm says that this job has GPUs."""
+    none = {"SLURM_STEP_GPUS": ("",), "SLURM_JOB_GPUS": ("",), "SLURM_GPUS_ON_NODE": ("", "0")}  # two list, one counts
+    return next((f"{name}={os.environ[name]}" for name in none if os.environ.get(name, "") not in none[name]), None)
+
+
 def mpi_is_gpu_aware(hip: bool) -> bool:
     """Asks the MPI library. Trying instead would crash one that is not."""
     if "MPICH_GPU_SUPPORT_ENABLED" in os.environ:
@@ -55,13 +61,16 @@ def open_device(name: DeviceName = "auto", ranks: Ranks | None = None) -> Device
     node = ranks.on_this_node()
     if name in ("auto", "gpu"):
         cupy, count, reason = _find_gpus()
+        reason = reason if count == 0 else "another rank has no GPU"
         if ranks.minimum(count) > 0:
             aware = ranks.size > 1 and mpi_is_gpu_aware(cupy.cuda.runtime.is_hip)
             index = node.rank % count
             card = cupy.cuda.Device(index).pci_bus_id
             return Gpu(cupy, index, aware, sharers=node.all_gather(card).count(card))
+        if name == "auto" and (granted := ranks.broadcast(_granted_gpus())):
+            raise InputError(f"this job was given GPUs ({granted}), but {reason}; mend that, or use --device cpu")
         if name == "gpu":
-            raise InputError(f"device gpu: {reason if count == 0 else 'another rank has no GPU'}; use --device cpu")
+            raise InputError(f"device gpu: {reason}; use --device cpu")
     with ranks.together():
         lanes = system_compiler().lanes
     # Neighbours must agree on the layout, also on nodes of different kinds.

@@ -26,7 +26,7 @@ def _batch(config: StreamConfig, members: int, shape: Shape, ranks: Ranks, devic
 
 def _start(config: StreamConfig, model: Model, key: Key) -> Field:
     if config.start_file:
-        return open_field(config.start_file).load(model)
+        return open_field(config.start_file, config.model.lattice).load(model)
     return model.hot(key.at("start")) if config.start == "hot" else model.cold()
 
 
@@ -34,7 +34,9 @@ def check_start(name: str, config: StreamConfig, shape: Shape, ranks: Ranks, dev
     """Reads the whole start file, so that a damaged one is refused before any stream begins. Collective."""
     if config.start_file:
         try:
-            open_field(config.start_file).load(_batch(config, shape.groups, shape, ranks, device).model)
+            open_field(config.start_file, config.model.lattice).load(
+                _batch(config, shape.groups, shape, ranks, device).model
+            )
         except InputError as error:
             raise InputError(f"streams.{name}.start: {error}") from error
 

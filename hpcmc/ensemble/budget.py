@@ -9,6 +9,7 @@ from hpcmc.lattice.layout import choose_layout
 from hpcmc.lattice.sums import DENSITIES
 from hpcmc.models.su3.stout import INSERTS
 
+INTERPRETER = 85 << 20  # bytes of host memory that a rank takes beside its fields
 _STOUT_COST = 2000  # rough nanoseconds a site that a stout step adds to a force
 
 

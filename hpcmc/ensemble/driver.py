@@ -36,6 +36,8 @@ def _check_starts(plan: Plan, ranks: Ranks, device: Device) -> None:
 def _run_team(plan: Plan, ranks: Ranks, job: Job) -> bool:
     """Runs this rank's streams in turn. Are they all finished?"""
     team = ranks.split(plan.team_of(ranks.rank).ranks.start)
+    if team.leads:
+        job.stopper.watch(job.output)
     for number, (name, config, shape) in enumerate(_turns(plan, ranks.rank)):
         gc.collect()  # the last stream's fields
         if number and not team.minimum(not job.stopper.due()):
@@ -57,7 +59,7 @@ def run(
     """Starts or continues the run of a YAML file or a mapping, and returns its results. Collective over the job.
 
     Each of `observables` is called with a model and its field at every measurement, and returns a value for each chain.
-    Raises `Stopped`, after a checkpoint, on SIGINT, SIGTERM or SIGUSR1, or before `walltime` is over.
+    Raises `Stopped`, after a checkpoint, on SIGINT, SIGTERM or SIGUSR1, on the stop file, or before `walltime` is over.
     """
     ranks, stopper, own = world(), Stopper(walltime), observables or {}
     with ranks.all_or_none(), ExitStack() as held:

@@ -10,6 +10,7 @@ from hpcmc.ensemble import budget
 from hpcmc.ensemble.config import RunConfig
 from hpcmc.ensemble.directory import check_continuation, existing_ancestor, stored_progress
 from hpcmc.ensemble.placement import Team, place
+from hpcmc.ensemble.stopping import STOP_FILE
 from hpcmc.errors import InputError
 from hpcmc.storage.checkpoint import checkpoints_in
 from hpcmc.storage.formats import open_field
@@ -37,6 +38,8 @@ def in_units(size: float) -> str:
 def make_plan(config: RunConfig, ranks: int, observables: Collection[str] = ()) -> Plan:
     """Reads the output directory and the headers of start files, and writes nothing."""
     existing_ancestor(config.output)
+    if (config.output / STOP_FILE).exists():
+        raise InputError(f"output: {config.output / STOP_FILE} asks the run to stop; remove it to go on")
     if observables and not any(stream.measure for stream in config.streams.values()):
         raise InputError("observables: they are recorded with the measurements; add `measure: {every: 1}`")
     stored = stored_progress(config)
@@ -50,7 +53,9 @@ def make_plan(config: RunConfig, ranks: int, observables: Collection[str] = ()) 
         disk[name] = budget.disk(stream, done[1], len(checkpoints_in(config.output / name))) if costs[name] else 0
         if stream.start_file and name not in stored:
             try:
-                open_field(stream.start_file).expect(stream.model.lattice, stream.model.traits.datasets)
+                open_field(stream.start_file, stream.model.lattice).expect(
+                    stream.model.lattice, stream.model.traits.datasets
+                )
             except InputError as error:
                 raise InputError(f"streams.{name}.start: {error}; give hot, cold or a field on this lattice") from error
     return Plan(

@@ -1,4 +1,4 @@
-"""When to stop early: on a signal, or before the wall time runs out."""
+"""When to stop early: on a signal, on a stop file, or before the wall time runs out."""
 
 import math
 import re
@@ -7,9 +7,12 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 from hpcmc.errors import InputError
 
+STOP_FILE = "stop"
+_SECONDS_BETWEEN_LOOKS = 1.0
 _SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGUSR1)
 
 
@@ -29,9 +32,18 @@ class Stopper:
         # A hundredth is kept back for starting up and for publishing the results.
         self._deadline = math.inf if walltime is None else time.monotonic() + 0.99 * walltime
         self.signalled = False
+        self._stop_file: Path | None = None
+        self._looked = time.monotonic()
+
+    def watch(self, directory: Path) -> None:
+        """Makes this rank look for the stop file there."""
+        self._stop_file = directory / STOP_FILE
 
     def due(self, reserve: float = 0.0) -> bool:
-        """Has a signal come, or would `reserve` more seconds overrun the wall time?"""
+        """Has a signal or the stop file come, or would `reserve` more seconds overrun the wall time?"""
+        if self._stop_file and time.monotonic() - self._looked > _SECONDS_BETWEEN_LOOKS:
+            self._looked = time.monotonic()
+            self.signalled |= self._stop_file.exists()
         return self.signalled or time.monotonic() + reserve > self._deadline
 
     def _on_signal(self, number: int, frame: object) -> None:

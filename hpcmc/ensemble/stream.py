@@ -1,5 +1,6 @@
 """Runs one stream on its ranks: start or resume, sample, measure, store, checkpoint."""
 
+import math
 import os
 import platform
 import time
@@ -14,10 +15,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from hpcmc.device import Device
+from hpcmc.ensemble import budget
 from hpcmc.ensemble.assembly import assemble
 from hpcmc.ensemble.config import StreamConfig
 from hpcmc.ensemble.config.measure import MeasureConfig
 from hpcmc.ensemble.directory import described
+from hpcmc.ensemble.heartbeat import SECONDS_BETWEEN_BEATS, Heartbeat, remove_heartbeat
 from hpcmc.ensemble.placement import Shape
 from hpcmc.ensemble.reporter import Reporter
 from hpcmc.ensemble.stopping import Stopper
@@ -129,7 +132,7 @@ class Stream:
 
     def run(self) -> bool:
         """Goes on until the stream is finished, which it returns, or until it must stop."""
-        longest_step = 0.0
+        longest_step, beaten, start = 0.0, -math.inf, (time.monotonic(), self._work_left())
         while not self.finished:
             began = time.monotonic()
             if self.progress.thermalized < self.config.thermalize:
@@ -147,9 +150,32 @@ class Stream:
                 self._checkpoint()
             if stop:
                 break
+            if self.ranks.leads and now - beaten > SECONDS_BETWEEN_BEATS:
+                beaten = now
+                self._beat(longest_step + self._checkpoint_seconds, *start)
+        if self.ranks.leads:
+            remove_heartbeat(self.directory)
         state = "finished" if self.finished else "stopped with a checkpoint"
         self.reporter.note(self.name, f"{state} {self._position()}")
         return self.finished
+
+    def _work_left(self) -> float:
+        return budget.cost(self.config, self.progress.thermalized, self.progress.samples)
+
+    def _beat(self, longest_step: float, began: float, work_then: float) -> None:
+        """The time left is the estimate of the work left, at the rate that this job has shown."""
+        progress, work = self.progress, self._work_left()
+        left = (time.monotonic() - began) * work / (work_then - work) if work < work_then else None
+        beat = Heartbeat(
+            time.time(),
+            longest_step,
+            progress.thermalized,
+            progress.samples,
+            self.config.samples,
+            self.scheme.underway(),
+            left,
+        )
+        beat.write(self.directory)
 
     def _thermalize(self) -> None:
         self.scheme.thermalize(self.progress.thermalized)

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import h5py
@@ -23,6 +23,8 @@ def writing_to(path: Path) -> Iterator[None]:
     try:
         yield
     except (OSError, RuntimeError) as error:
+        with suppress(OSError):
+            unfinished(path).unlink()  # a full disk gets its space back
         raise HpcmcError(f"cannot write {path}: {_reason(error)}") from error
 
 

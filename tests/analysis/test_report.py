@@ -218,11 +218,8 @@ def test_streams_with_little_or_broken_data_say_so(tmp_path):
     assert "all samples are discarded" in Page(report([stored(tmp_path, a=tilted(30))], discard=30)).text
 
 
-def test_a_stream_of_stored_fields_has_no_update_and_no_cost(tmp_path, monkeypatch):
+def test_a_stream_of_stored_fields_has_no_update_and_no_cost(tmp_path):
     configuration, columns = cpn(np.rint(2 * noise(400, 1)))
-    results = hpcmc.analyze(stored(tmp_path, a=(configuration, columns)))["a"]
-    results = {name: each for name, each in results.items() if not name.startswith("chi_variance")}
-    monkeypatch.setattr(page, "analyze", lambda *_: {"a": results})
     measured = {key: configuration[key] for key in ("model", "measure", "chains")} | {"scheme": {"kind": "measured"}}
     found = Page(report([stored(tmp_path, a=(measured, columns))]))
     assert "its cost was not recorded" in found.text and "Charge histogram" in found.titles

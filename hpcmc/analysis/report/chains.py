@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from hpcmc.analysis.errors import observable
+from hpcmc.analysis.errors import gamma_method
 from hpcmc.analysis.report.drawing import GREY, POINTS, Plot, guide, panel, strips, thinned
 from hpcmc.analysis.report.stream import Series, Stream
 from hpcmc.analysis.wording import with_error
@@ -40,8 +40,7 @@ def _fluctuations(series: Series) -> np.ndarray:
 
 def _autocorrelation(fluctuations: np.ndarray) -> tuple[np.ndarray, int]:
     """The normalised function in rows, and the window of the Gamma method."""
-    result = observable(fluctuations / np.ptp(fluctuations))
-    result.gamma_method(S=2.0, tau_exp=0.0, N_sigma=1.0)
+    result = gamma_method(fluctuations)
     return result.e_rho["stream"], result.e_windowsize["stream"]
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from hpcmc.analysis.partners import _evolves, _process
+from hpcmc.analysis.partners import evolves, process_of
 from hpcmc.analysis.report.drawing import Plot, guide, panel
 from hpcmc.analysis.report.stream import Stream
 from hpcmc.storage.ensemble import StreamRecords
@@ -12,8 +12,8 @@ def _partner(stream: Stream) -> StreamRecords | None:
     """The stream with which Bennett's Delta F was found."""
     if stream.estimate("delta_f_bennett").value is None:
         return None
-    opposed = (other for other in stream.others if _evolves(other) and other.reversed != stream.records.reversed)
-    return next((other for other in opposed if _process(other) == _process(stream.records)), None)
+    opposed = (other for other in stream.others if evolves(other) and other.reversed != stream.records.reversed)
+    return next((other for other in opposed if process_of(other) == process_of(stream.records)), None)
 
 
 def work_distribution(stream: Stream) -> Plot | None:

@@ -4,7 +4,7 @@ import numpy as np
 
 from hpcmc.analysis.report.drawing import Plot, guide, panel
 from hpcmc.analysis.report.stream import Stream
-from hpcmc.analysis.scales import _LEVEL
+from hpcmc.analysis.scales import LEVEL
 from hpcmc.analysis.wording import with_error
 
 
@@ -19,7 +19,7 @@ def flow_curve(stream: Stream) -> Plot | None:
     axes.errorbar(times, factor * energy, factor * errors, fmt="o-")
     caption, t0 = "", stream.estimate("t0")
     if gauge:
-        guide(axes, x=t0.value, y=_LEVEL)
+        guide(axes, x=t0.value, y=LEVEL)
         caption = f"No t₀: {t0.note}." if t0.value is None else f"t₀ = {with_error(t0.value, t0.error)}."
         if stream.records.configuration["model"].get("boundary") == "open":
             caption += " The curve averages all slices, and t₀ comes from the middle third."

@@ -1,0 +1,71 @@
+"""The progress and health of a run, read from its directory. It never disturbs the run."""
+
+import time
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from hpcmc.ensemble.heartbeat import read_heartbeat
+from hpcmc.ensemble.stopping import STOP_FILE
+from hpcmc.errors import InputError
+from hpcmc.storage.checkpoint import Progress, latest_progress
+from hpcmc.storage.ensemble import checkpointed_streams
+from hpcmc.storage.ledger import Columns, read_segment
+
+_RECENT_ROWS, _CHARGES_SHOWN = 1000, 20
+
+
+def _recent(directory: Path, progress: Progress) -> Columns:
+    """The last rows of each column. At most one segment is read, however long the run."""
+    blocks = [read_segment(directory, progress.segments - 1)] if progress.segments else []
+    names = {name for block in (*blocks, progress.tail) for name in block}
+    return {
+        name: np.concatenate([b[name] for b in (*blocks, progress.tail) if name in b])[-_RECENT_ROWS:] for name in names
+    }
+
+
+def _health(rows: Columns) -> dict[str, Any]:
+    health: dict[str, Any] = {}
+    if "history/accepted" in rows:
+        health["acceptance"] = float(rows["history/accepted"].mean())
+    if "rungs/swapped" in rows:
+        health["swap_acceptance"] = rows["rungs/swapped"].mean(axis=(0, 1)).tolist()
+    if "history/work" in rows:
+        weights = np.exp(rows["history/work"].min() - rows["history/work"])
+        health["ess"] = float(weights.mean() ** 2 / np.mean(weights**2))
+    if (charge := rows.get("measurements/q", rows.get("history/q"))) is not None:
+        health["charge"] = charge[-_CHARGES_SHOWN:, 0].reshape(min(len(charge), _CHARGES_SHOWN), -1)[:, -1].tolist()
+    return health
+
+
+def _of_stream(directory: Path) -> dict[str, Any]:
+    progress, beat = latest_progress(directory, warn=True), read_heartbeat(directory)
+    config = progress.configuration
+    wanted = config.get("thermalize", 0), config.get("samples", progress.samples)
+    live = beat is not None and beat.is_fresh(time.time())
+    done = (beat.thermalized, beat.samples) if beat and live else (progress.thermalized, progress.samples)
+    wanted = (wanted[0], beat.wanted) if beat and live else wanted
+    finished = progress.thermalized >= wanted[0] and progress.samples >= wanted[1]
+    return {
+        "state": "finished" if finished else "running" if live else "not running",
+        "thermalized": done[0],
+        "thermalize": wanted[0],
+        "samples_done": done[1],
+        "samples": wanted[1],
+        "samples_saved": progress.samples,
+        "underway": beat.underway if beat and live else "",
+        "seconds_left": beat.seconds_left if beat and live else None,
+        "jobs": len(progress.provenance),
+        **_health(_recent(directory, progress)),
+    }
+
+
+def status(directory: Path | str) -> dict[str, Any]:
+    """For each stream that has started. Its health is that of its last thousand saved rows."""
+    directory = Path(directory)
+    names = checkpointed_streams(directory) if directory.is_dir() else []
+    if not names:
+        raise InputError(f"{directory} holds no stream that has started")
+    streams = {name: _of_stream(directory / name) for name in names}
+    return {"stop_file": (directory / STOP_FILE).exists(), "streams": streams}
