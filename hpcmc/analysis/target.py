@@ -100,7 +100,7 @@ def _of_su3(rows: Rows, times: np.ndarray) -> Results:
         return results
     name = "q_improved" if "q_improved" in rows.columns else "q"
     charge = rows.columns[name][..., -1]
-    density = _chi_density(rows, charge, rows.columns[f"{name}_slices"][:, :, -1], bulk, radius)
+    density = _chi_density(rows, charge, rows.columns[f"{name}_slices"][:, :, -1] if bulk else None, bulk, radius)
     product, t0 = Estimate(None, note="it needs t0 and chi"), results["t0"]
     if density is not None and isinstance(t0, Estimate) and t0.value:
         product = average.derived(lambda m: scale_of("t0", times, 3, m[:-1]) ** 2 * m[-1], _with(energy, density))

@@ -30,7 +30,7 @@ def reweighting(work: np.ndarray, stride: int = 1) -> Averager:
         return Averager(stride, weights)
     carrying = max(1, round(min(effective, expected * _FEWEST_EFFECTIVE / _FEWEST_EXPECTED)))
     mend = "steps or samples" if work.var() > 1 else "samples"
-    doubt = f"too few evolutions carry weight for an error (about {carrying}, and it takes {_FEWEST_EFFECTIVE}): take more {mend}"
+    doubt = f"too few evolutions count (about {carrying}; an error needs {_FEWEST_EFFECTIVE}): take more {mend}"
     return Averager(stride, weights, doubt)
 
 

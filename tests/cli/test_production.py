@@ -130,7 +130,8 @@ def test_a_disk_that_takes_no_more_ends_the_job_by_name_and_loses_nothing(tmp_pa
     """A limit on the size of files stands in for a full disk. It is set once MPI has its shared memory."""
     path = write_config(tmp_path, configuration())
     before = results(hpcmc.run(path).path)
-    limit = "import resource; from hpcmc.ranks import world; world(); resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, -1))"
+    limit = "import resource; from hpcmc.ranks import world; world()"
+    limit += "; resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, -1))"
     hpcmc_command("run", path, "--output", tmp_path / "warm", ranks=ranks)
     command = [
         sys.executable,
