@@ -1,6 +1,6 @@
 """Writes big datasets from all ranks at once, piece by piece. Nothing is gathered.
 
-The leader lays the file out alone. The ranks then fill it through h5py's `mpio` driver if h5py has one,
+The leader lays an HDF5 file out alone. The ranks then fill it through h5py's `mpio` driver if h5py has one,
 and otherwise by MPI-IO, straight into each dataset's place.
 """
 
@@ -8,11 +8,12 @@ import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
+from typing import Any
 
 import h5py
 import numpy as np
 
-from hpcmc.lattice.pieces import Region, shape_of, site_numbers
+from hpcmc.lattice.pieces import Region, runs, shape_of, site_numbers
 from hpcmc.ranks import Ranks, mpi
 from hpcmc.storage.files import create, publish, unfinished, writing_to
 
@@ -58,10 +59,16 @@ def _through_mpio(path: Path, ranks: Ranks) -> Iterator[Put]:
 
 
 @contextmanager
-def _through_mpi_io(path: Path, ranks: Ranks, shapes: Mapping[str, Shape], offsets: Mapping[str, int]) -> Iterator[Put]:
+def _mpi_file(path: Path, ranks: Ranks) -> Iterator[Any]:
     # ROMIO reads whatever precedes a colon as the name of a file system.
     file = mpi().File.Open(ranks.comm, f"ufs:{path}" if ":" in str(path) else str(path), mpi().MODE_WRONLY)
+    yield file
+    file.Sync()  # collective, so not after a failure
+    file.Close()
 
+
+@contextmanager
+def _through_mpi_io(path: Path, ranks: Ranks, shapes: Mapping[str, Shape], offsets: Mapping[str, int]) -> Iterator[Put]:
     def put(name: str, region: Region, values: np.ndarray) -> None:
         shape, axes = shapes[name], len(region)
         site = mpi().DOUBLE.Create_contiguous(2 * math.prod(shape[axes:])).Commit()
@@ -71,9 +78,36 @@ def _through_mpi_io(path: Path, ranks: Ranks, shapes: Mapping[str, Shape], offse
         view.Free()
         site.Free()
 
-    yield put
-    file.Sync()
-    file.Close()
+    with _mpi_file(path, ranks) as file:
+        yield put
+
+
+@contextmanager
+def site_writer(path: Path, offset: int, ranks: Ranks) -> Iterator[Callable[[np.ndarray, np.ndarray], None]]:
+    """Yields `put(numbers, values)`, which writes sites with ascending numbers into an array that starts at `offset`.
+
+    Collective, and so is `put`.
+    """
+
+    def put_alone(numbers: np.ndarray, values: np.ndarray) -> None:
+        for first, run in runs(numbers):
+            stream.seek(offset + first * values.strides[0])
+            stream.write(values[run].data)
+
+    def put_together(numbers: np.ndarray, values: np.ndarray) -> None:
+        size, stretches = values.itemsize * math.prod(values.shape[1:]), list(runs(numbers))
+        lengths, starts = [size * (run.stop - run.start) for _, run in stretches], [size * n for n, _ in stretches]
+        view = mpi().BYTE.Create_hindexed(lengths or [1], starts or [0]).Commit()  # a view cannot be empty
+        file.Set_view(offset, mpi().BYTE, view)
+        file.Write_all([values.reshape(-1).view(np.uint8), mpi().BYTE])
+        view.Free()
+
+    if ranks.size == 1:
+        with path.open("r+b") as stream:
+            yield put_alone
+    else:
+        with _mpi_file(path, ranks) as file:
+            yield put_together
 
 
 def write_in_parallel(

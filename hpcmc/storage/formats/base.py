@@ -3,35 +3,53 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager, ExitStack
 from pathlib import Path
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
 from hpcmc.errors import InputError, InvalidFieldError
 from hpcmc.lattice import Field
-from hpcmc.lattice.pieces import Region
+from hpcmc.lattice.pieces import Region, regions
 from hpcmc.models import Model
 from hpcmc.models.base import Arrays
 from hpcmc.models.su3 import SU3
+from hpcmc.ranks import Ranks
 from hpcmc.storage.files import reading_from
-from hpcmc.storage.parallel import total_checksums
+
+LABELS = ("work",)  # numbers without which a field would be misread: this one gives it the weight exp(-work)
+
+
+class Reader(NamedTuple):
+    read: Callable[[Region], Arrays]
+    checksums: Callable[[], Mapping[str, int]] = dict  # of all that the ranks have read; collective
+
+
+def header_plaquette(model: SU3, field: Field, chain: int, cut: bool) -> float:
+    """As headers state it: a mean over 6V plaquettes. With `cut`, those that close time count zero. Collective."""
+    slices, volume = model.lattice.extents[-1], model.lattice.volume
+    spatial, temporal = model.plaquette_deficits(field, model.couplings.but(defect=1))[:, chain]
+    if cut:
+        temporal[-1] = 3 * volume / slices
+    return float(1 - np.sum(spatial / model.seam.sheets(slices) + temporal) / (6 * volume))
 
 
 class FieldFile(ABC):
     """A file whose header has been read. Each rank reads its own block, piece by piece."""
 
     format: ClassVar[str]
-    checksum_bits: ClassVar[int] = 64
 
     def __init__(self, path: Path) -> None:
         self.path = path
         self.extents: tuple[int, ...] = ()
         self.datasets: dict[str, tuple[int, ...]] = {"links": (4, 3, 3)}
         self.open_boundaries = False
+        self.cut = False  # are the last time links stored as zeros?
         self.action: str | None = None
-        self.labels: dict[str, float] = {}  # `work`, if the field has the weight exp(-work)
+        self.labels: dict[str, float] = {}  # those of LABELS that the file has
+        self.attributes: dict[str, object] = {}  # all that an HDF5 file says of itself
         self.checksums: dict[str, int] = {}  # those that the file states
         self.plaquette: tuple[float, float] | None = None  # the stated mean of Re tr / 3, and its precision
 
@@ -41,14 +59,16 @@ class FieldFile(ABC):
         """Do these first 64 bytes belong to this format?"""
 
     @abstractmethod
-    def read(self, region: Region) -> tuple[Arrays, dict[str, int]]:
-        """A region's values, and its share of each checksum."""
+    def reader(self, ranks: Ranks) -> AbstractContextManager[Reader]:
+        """Holds the file open."""
 
     def damaged(self, symptom: str) -> InputError:
         return InputError(f"{self.path} is damaged: {symptom}")
 
     def expect_size(self, size: int, slack: int = 0) -> None:
         found = self.path.stat().st_size
+        if min(self.extents) < 1:
+            raise self.damaged(f"its header states the extents {list(self.extents)}")
         if not size <= found <= size + slack:
             symptom = "truncated" if found < size else "too long"
             raise self.damaged(
@@ -63,34 +83,32 @@ class FieldFile(ABC):
 
     def load(self, model: Model) -> Field:
         """A field with this file's content in every chain, checked against all that the file states. Collective."""
-        self.expect(model.lattice.extents, model.datasets)
-        field, shares = model.new_field(), dict.fromkeys(self.checksums, 0)
-
-        def read(chain: int, region: Region) -> Arrays:
+        lattice = model.lattice
+        self.expect(lattice.extents, model.datasets)
+        field = model.new_field()
+        with ExitStack() as stack, lattice.ranks.together():
             with reading_from(self.path):
-                arrays, sums = self.read(region)
-            for name in shares:
-                shares[name] += sums[name] if chain == 0 else 0
-            return arrays
-
-        try:
-            model.load(field, range(model.lattice.chains), read)
-        except InvalidFieldError as error:
-            raise self.damaged(str(error)) from error
-        for name, total in total_checksums(model.lattice.ranks, shares).items():
-            found, stated = total % 2**self.checksum_bits, self.checksums[name]
-            if found != stated:
-                raise self.damaged(f"the checksum of its {name} is {found:x}, but it states {stated:x}")
+                reader = stack.enter_context(self.reader(lattice.ranks))
+            for region in regions(lattice.block):
+                self._import(model, field, region, reader)
+        for name, found in reader.checksums().items():
+            if found != self.checksums[name]:
+                raise self.damaged(f"the checksum of its {name} is {found:x}, but it states {self.checksums[name]:x}")
+        lattice.refresh_ghosts(field, model.parts)
         if self.plaquette and isinstance(model, SU3):
-            plaquette, (expected, precision) = self._unweighted_plaquette(model, field), self.plaquette
+            plaquette, (expected, precision) = header_plaquette(model, field, 0, self.cut), self.plaquette
             if not abs(plaquette - expected) <= precision:
                 raise self.damaged(f"its plaquette is {plaquette:.12f}, but its header states {expected:.12f}")
         return field
 
-    def _unweighted_plaquette(self, model: SU3, field: Field) -> float:
-        """As headers state it: a mean over 6V plaquettes, in which those across an open boundary count zero."""
-        slices, volume = model.lattice.extents[-1], model.lattice.volume
-        spatial, temporal = model.plaquette_deficits(field, model.couplings.but(defect=1))[:, 0]
-        if self.open_boundaries:
-            temporal[-1] = 3 * volume / slices
-        return float(1 - np.sum(spatial / model.seam.sheets(slices) + temporal) / (6 * volume))
+    def _import(self, model: Model, field: Field, region: Region, reader: Reader) -> None:
+        with reading_from(self.path):
+            arrays = reader.read(region)
+        if self.cut and region[0].stop == self.extents[3]:
+            absent = arrays["links"][-1, ..., 3, :, :]
+            absent[~absent.any(axis=(-2, -1))] = np.eye(*absent.shape[-2:])
+        try:
+            for chain in range(model.lattice.chains):
+                model.import_region(field, chain, region, arrays)
+        except InvalidFieldError as error:
+            raise self.damaged(str(error)) from error
