@@ -1,4 +1,4 @@
-// Between a field and the dense (site, direction, rows, 3) arrays of files. Compiled with scalar lanes.
+// Between a field and the dense (site, direction, rows, 3) arrays of files. Exports are compiled with scalar lanes.
 #include "su3/links.cuh"
 
 KERNEL void export_links(Thread thread, const int* cells, Field<LINKS> links, double* dense) {
@@ -16,17 +16,35 @@ KERNEL void export_stars(Thread thread, const int* cells, Field<LINKS> links, do
 }
 
 // Leaves in `flaws` each site's largest squared distance from SU(3), or NaN. A link that is special unitary to
-// round-off keeps its bits; one stored in lower precision is projected.
-KERNEL void import_links(Thread thread, const int* cells, const double* dense, long rows, Field<LINKS> links, double* flaws) {
-  Real worst = 0;
+// round-off keeps its bits; one stored in lower precision is projected. Each lane takes one of the `sites`.
+KERNEL void import_links(Thread thread, long sites, const int* cells, const double* dense, long rows,
+                         Field<LINKS> links, double* flaws) {
+  constexpr unsigned WIDTH = LANES * BLOCK;
+  long site[LANES];
+  UNROLL for (int lane = 0; lane < LANES; lane++) {
+    site[lane] = LANES * thread.item + lane < sites ? LANES * thread.item + lane : sites - 1;
+  }
+  Real worst{};
   for (int mu = 0; mu < 4; mu++) {
-    long link = 4 * thread.item + mu;
-    Matrix given = rows == 2 ? complete(((const Special*)dense)[link]) : ((const Matrix*)dense)[link];
+    auto number = [&](int k) {
+      Real x;
+      UNROLL for (int lane = 0; lane < LANES; lane++) ((double*)&x)[lane] = dense[(4 * site[lane] + mu) * rows * 6 + k];
+      return x;
+    };
+    Matrix given;
+    EACH_ENTRY(2) given.e[i][j] = {number(6 * i + 2 * j), number(6 * i + 2 * j + 1)};
+    if (rows == 2) given = complete(top(given));
+    else UNROLL for (int j = 0; j < 3; j++) given.e[2][j] = {number(12 + 2 * j), number(13 + 2 * j)};
     Special projected = unitarized(top(given));
     Matrix error = given - complete(projected);
     Real flaw = overlap(error, error);
-    store(links, cells[thread.item], mu, flaw < 1e-28 ? top(given) : projected);
-    if (flaw > worst || flaw != flaw) worst = flaw;
+    Special kept = choose(flaw < 1e-28, top(given), projected);
+    for (int lane = 0; lane < LANES; lane++) {
+      unsigned cell = cells[site[lane]];
+      double* to = (double*)links.data + (long(cell / WIDTH) * LINKS + 12 * mu) * WIDTH + cell % WIDTH;
+      UNROLL for (int k = 0; k < 12; k++) to[k * WIDTH] = ((const double*)&kept)[k * LANES + lane];
+    }
+    worst = select((flaw > worst) | (flaw != flaw), flaw, worst);
   }
-  flaws[thread.item] = worst;
+  for (int lane = 0; lane < LANES; lane++) flaws[site[lane]] = ((const double*)&worst)[lane];
 }

@@ -13,8 +13,8 @@ from hpcmc.lattice.pieces import Region, cells_of, shape_of
 _GREATEST_FLAW = 1e-5  # from SU(3), in the Frobenius norm; single precision stays well within it
 
 
-def _kernels(lattice: Lattice) -> Family:
-    return lattice.kernels("su3/exchange", scalar=True, LINKS=48, MOMENTA=32)
+def _kernels(lattice: Lattice, scalar: bool = True) -> Family:
+    return lattice.kernels("su3/exchange", scalar, LINKS=48, MOMENTA=32)
 
 
 def _lend(device: Device, values: np.ndarray) -> Array:
@@ -55,7 +55,8 @@ def import_links(lattice: Lattice, field: Field, chain: int, region: Region, lin
     """`links` may lack their third rows."""
     device, cells = lattice.device, cells_of(lattice.layout, chain, region)
     dense, flaws = _lend(device, np.ascontiguousarray(links, complex).view(float)), _blank(device, cells.shape)
-    _kernels(lattice).import_links(cells.size, 1, _lend(device, cells), dense, links.shape[-2], field, flaws)
+    kernel, vectors = _kernels(lattice, scalar=False).import_links, -(-cells.size // lattice.layout.lanes)
+    kernel(vectors, 1, cells.size, _lend(device, cells), dense, links.shape[-2], field, flaws)
     valid = device.download(flaws.data) < _GREATEST_FLAW**2
     if not valid.all():
         first = np.argwhere(~valid)[0]

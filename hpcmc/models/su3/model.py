@@ -187,7 +187,9 @@ class SU3(Model):
             device.upload(np.ascontiguousarray(arrays["links"], complex).view(float)),
             device.zeros(cells.shape),
         )
-        self._exchange.import_links(cells.size, 1, device.upload(cells), dense, arrays["links"].shape[-2], field, flaws)
+        self._exchange.import_links(
+            cells.size, 1, cells.size, device.upload(cells), dense, arrays["links"].shape[-2], field, flaws
+        )
         invalid = np.argwhere(~(device.download(flaws.data) < _GREATEST_FLAW**2))
         if len(invalid):
             site = [int(x + cut.start) for x, cut in zip(invalid[0], region, strict=True)][::-1]
