@@ -48,3 +48,17 @@ KERNEL void import_links(Thread thread, long sites, const int* cells, const doub
   }
   for (int lane = 0; lane < LANES; lane++) flaws[site[lane]] = ((const double*)&worst)[lane];
 }
+
+// Re tr U, without weights, of a site's spatial plaquettes and of its temporal ones.
+KERNEL void plaquette_traces(Thread thread, Sites sites, Field<LINKS> links, Field<DENSITIES> density) {
+  const Here here = sites[thread];
+  auto corner = [&](int mu, int nu) INLINE_LAMBDA {
+    return complete(load(links, here.site, mu) * complete(load(links, here.site + here.hop(mu, 1), nu)));
+  };
+  Real sum{};
+  KEEP_LOOP for (int nu = 1; nu < 4; nu++) {
+    if (nu == TIME) density.at(here.site, 0) = sum, sum = Real{};
+    KEEP_LOOP for (int mu = 0; mu < nu; mu++) sum += overlap(corner(mu, nu), corner(nu, mu));
+  }
+  density.at(here.site, 1) = sum;
+}

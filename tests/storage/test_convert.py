@@ -1,4 +1,6 @@
+import math
 import sys
+from itertools import combinations, permutations
 
 import h5py
 import numpy as np
@@ -45,6 +47,19 @@ def test_we_write_what_the_plain_writers_do(tmp_path, device, monkeypatch, name,
     assert stored_links(tmp_path / name) == stored_links(tmp_path / "plain")
     open_field(tmp_path / name).load(model)
     assert {path.name for path in tmp_path.iterdir()} == {"in", "plain", name}
+
+
+def test_the_plaquette_of_a_hot_field_is_as_exact_as_openqcd_demands(tmp_path, device):
+    convert(saved(tmp_path / "in", device), tmp_path / "f.openqcd")
+    with h5py.File(tmp_path / "in") as file:
+        links = file["links"][:]
+    corners = {
+        (m, n): links[..., m, :, :] @ np.roll(links[..., n, :, :], -1, 3 - m) for m, n in permutations(range(4), 2)
+    }
+    terms = [(corners[m, n] * corners[n, m].conj()).real for m, n in combinations(range(4), 2)]
+    total, count = math.fsum(np.ravel(terms)), 6 * math.prod(EXTENTS)
+    stated = np.fromfile(tmp_path / "f.openqcd", "<f8", 1, offset=16)[0]
+    assert abs(stated * count - total) < (8 * math.sqrt(count) + 128 * abs(total)) * sys.float_info.epsilon
 
 
 _ON_GRIDS = """

@@ -1,5 +1,6 @@
 """Links on their way between a field and dense arrays on the host."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -65,3 +66,13 @@ def import_links(lattice: Lattice, field: Field, chain: int, region: Region, lin
         raise InvalidFieldError(
             f"a link at site {site} {'is not in SU(3)' if finite else 'holds a NaN or an infinity'}"
         )
+
+
+def header_plaquette(lattice: Lattice, field: Field, chain: int, cut: bool) -> float:
+    """The mean of Re tr U / 3 over 6V plaquettes. With `cut`, those that close time count zero. Collective.
+
+    It sums traces and not deficits, because openQCD compares it to a relative 3e-14 even if it is near zero.
+    """
+    lattice.launch(_kernels(lattice, scalar=False).plaquette_traces, field, lattice.sums.density)
+    spatial, temporal = lattice.sums.over_slices()[:, chain]
+    return math.fsum([*spatial, *temporal[: -1 if cut else None]]) / (18 * lattice.volume)

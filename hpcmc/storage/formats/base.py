@@ -15,7 +15,7 @@ from hpcmc.lattice import Field
 from hpcmc.lattice.pieces import Region, regions
 from hpcmc.models import Model
 from hpcmc.models.base import Arrays
-from hpcmc.models.su3 import SU3
+from hpcmc.models.su3.exchange import header_plaquette
 from hpcmc.ranks import Ranks
 from hpcmc.storage.files import reading_from
 
@@ -23,17 +23,8 @@ LABELS = ("work",)  # numbers without which a field would be misread: this one g
 
 
 class Reader(NamedTuple):
-    read: Callable[[Region], Arrays]
+    read: Callable[[Region], Arrays]  # may overwrite what it returned before
     checksums: Callable[[], Mapping[str, int]] = dict  # of all that the ranks have read; collective
-
-
-def header_plaquette(model: SU3, field: Field, chain: int, cut: bool) -> float:
-    """As headers state it: a mean over 6V plaquettes. With `cut`, those that close time count zero. Collective."""
-    slices, volume = model.lattice.extents[-1], model.lattice.volume
-    spatial, temporal = model.plaquette_deficits(field, model.couplings.but(defect=1))[:, chain]
-    if cut:
-        temporal[-1] = 3 * volume / slices
-    return float(1 - np.sum(spatial / model.seam.sheets(slices) + temporal) / (6 * volume))
 
 
 class FieldFile(ABC):
@@ -95,8 +86,8 @@ class FieldFile(ABC):
             if found != self.checksums[name]:
                 raise self.damaged(f"the checksum of its {name} is {found:x}, but it states {self.checksums[name]:x}")
         lattice.refresh_ghosts(field, model.parts)
-        if self.plaquette and isinstance(model, SU3):
-            plaquette, (expected, precision) = header_plaquette(model, field, 0, self.cut), self.plaquette
+        if self.plaquette:
+            plaquette, (expected, precision) = header_plaquette(lattice, field, 0, self.cut), self.plaquette
             if not abs(plaquette - expected) <= precision:
                 raise self.damaged(f"its plaquette is {plaquette:.12f}, but its header states {expected:.12f}")
         return field

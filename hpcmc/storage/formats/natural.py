@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import ClassVar
 
 import numpy as np
@@ -24,8 +25,12 @@ class Encoding:
     byte_order: str = "big"
 
     @property
+    def native(self) -> np.dtype:
+        return np.dtype(f"f{self.precision // 8}")
+
+    @property
     def dtype(self) -> np.dtype:
-        return np.dtype(f"{'>' if self.byte_order == 'big' else '<'}f{self.precision // 8}")
+        return self.native.newbyteorder(">" if self.byte_order == "big" else "<")
 
     @property
     def site_bytes(self) -> int:
@@ -38,6 +43,22 @@ class Encoding:
 
     def swapped(self) -> "Encoding":
         return replace(self, byte_order="little" if self.byte_order == "big" else "big")
+
+
+class Buffers:
+    """An array for each shape and type, used for piece after piece: fresh memory costs more than filling it."""
+
+    def __init__(self) -> None:
+        self.get = cache(np.empty)
+
+    def cast(self, values: np.ndarray, dtype: np.dtype) -> np.ndarray:
+        """`values` as a contiguous array of `dtype`."""
+        if values.dtype == dtype and values.flags.c_contiguous:
+            return values
+        buffer = self.get(values.shape, dtype)
+        with np.errstate(invalid="ignore"):  # a signalling NaN, which is refused later
+            buffer[...] = values
+        return buffer
 
 
 class NaturalFile(FieldFile):
@@ -67,20 +88,19 @@ class NaturalFile(FieldFile):
 
     @contextmanager
     def reader(self, ranks: Ranks) -> Iterator[Reader]:
-        encoding, checksum = self.encoding, self.checksum()
+        encoding, checksum, buffers = self.encoding, self.checksum(), Buffers()
 
         def read(region: Region) -> Arrays:
             numbers = site_numbers(region, self.extents[::-1]).ravel()
-            stored = np.empty((len(numbers), 24 * encoding.rows), encoding.dtype)
+            stored = buffers.get((len(numbers), 24 * encoding.rows), encoding.dtype)
             for first, run in runs(numbers):
                 stream.seek(self.offset + first * encoding.site_bytes)
                 if stream.readinto(stored[run].data) != stored[run].nbytes:
                     raise self.damaged("it is truncated")
-            native = stored.astype(encoding.dtype.newbyteorder("="), copy=False)
+            native = buffers.cast(stored, encoding.native)
             if self.checksums:
                 checksum.add(numbers, stored, native)
-            with np.errstate(invalid="ignore"):  # a signalling NaN, which is refused later
-                links = native.astype(float, copy=False).view(complex)
+            links = buffers.cast(native, np.dtype(float)).view(complex)
             return {"links": links.reshape(*shape_of(region), 4, encoding.rows, 3)}
 
         with self.path.open("rb") as stream:

@@ -11,10 +11,10 @@ import numpy as np
 from hpcmc.lattice import Field
 from hpcmc.lattice.pieces import regions, site_numbers
 from hpcmc.models.su3 import SU3
+from hpcmc.models.su3.exchange import header_plaquette
 from hpcmc.storage.files import publish, unfinished, writing_to
-from hpcmc.storage.formats.base import header_plaquette
 from hpcmc.storage.formats.checksums import Checksum
-from hpcmc.storage.formats.natural import Encoding
+from hpcmc.storage.formats.natural import Buffers, Encoding
 from hpcmc.storage.parallel import site_writer
 
 Sites = tuple[np.ndarray, np.ndarray]  # ascending positions in the file, and what is stored there
@@ -48,7 +48,7 @@ class Writer(ABC):
     @cached_property
     def plaquette(self) -> float:
         """Of the links as they are stored. Collective."""
-        return header_plaquette(self.model, self.field, self.chain, self.cuts and self.model.seam.open)
+        return header_plaquette(self.model.lattice, self.field, self.chain, self.cuts and self.model.seam.open)
 
     def save(self, path: Path) -> None:
         """Collective."""
@@ -72,6 +72,7 @@ class Writer(ABC):
         with writing_to(path), site_writer(draft, offset, self.ranks) as put:
             for numbers, values in self.pieces():
                 put(numbers, values)
+                del values
         head, tail = self.frame()
         assert len(head) == offset
         self.ranks.ask_leader(finish)
@@ -87,14 +88,14 @@ class NaturalWriter(Writer):
         """Sees each piece."""
 
     def pieces(self) -> Iterator[Sites]:
-        encoding, checksum = self.encoding, self.checksum()
+        encoding, checksum, buffers = self.encoding, self.checksum(), Buffers()
         for region in regions(self.model.lattice.block):
             links = self.model.export_region(self.field, self.chain, region)["links"]
             self.note(links)
             numbers = site_numbers(region, self.extents[::-1]).ravel()
-            native = np.ascontiguousarray(links.view(float)[..., : encoding.rows, :], encoding.dtype.newbyteorder("="))
-            native = native.reshape(len(numbers), -1)
-            stored = native.astype(encoding.dtype, copy=False)
+            native = buffers.cast(links.view(float)[..., : encoding.rows, :], encoding.native).reshape(len(numbers), -1)
+            stored = buffers.cast(native, encoding.dtype)
             checksum.add(numbers, stored, native)
             yield numbers, stored
+            del links, native, stored  # so that the next piece gets the same memory
         self.total = checksum.total(self.ranks)
