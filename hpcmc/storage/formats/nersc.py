@@ -91,8 +91,8 @@ class NerscWriter(NaturalWriter):
             "DATATYPE": _DATATYPES[self.encoding.rows],
             "STORAGE_FORMAT": "1.0",
             **dict(zip(_DIMENSIONS, self.extents, strict=True)),
-            "LINK_TRACE": f"{trace:.15f}"[:14],  # of one length, whatever its sign
-            "PLAQUETTE": f"{self.plaquette:.12f}",
+            "LINK_TRACE": f"{trace:.20f}"[:22],  # of one length, whatever its sign
+            "PLAQUETTE": f"{self.plaquette:.16f}",
             **{f"BOUNDARY_{axis}": "PERIODIC" for axis in (1, 2, 3)},
             "BOUNDARY_4": "OPEN" if self.model.seam.open else "PERIODIC",
             "CHECKSUM": f"{self.total:08x}",

@@ -18,6 +18,7 @@ from hpcmc.models.base import Arrays
 from hpcmc.models.su3.exchange import export_stars
 from hpcmc.ranks import Ranks
 from hpcmc.storage.formats.base import FieldFile, Reader
+from hpcmc.storage.formats.natural import Buffers
 from hpcmc.storage.formats.writing import Sites, Writer
 
 _HEADER = struct.Struct("<4id")
@@ -60,9 +61,10 @@ class OpenQcdFile(FieldFile):
             for mu in range(4):
                 ahead = [(x + (axis == mu)) % self.extents[axis] for axis, x in enumerate(site)]
                 index[..., mu] = np.where(even, 8 * _odd_number(ahead, self.extents) + 1, own) + (mu + 1) % 4 * 2
-            return {"links": links.take(index, axis=0)}
+            # With the default mode, `take` would fill a copy of the buffer first.
+            return {"links": links.take(index, 0, buffers.get((*index.shape, 3, 3), links.dtype), "clip")}
 
-        links = self._links()
+        links, buffers = self._links(), Buffers()
         yield Reader(read)
 
 
