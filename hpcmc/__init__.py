@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from hpcmc.analysis.report import report
     from hpcmc.analysis.target import as_observable as observable
     from hpcmc.ensemble.cataloguing import measure_into
+    from hpcmc.ensemble.converting import convert
     from hpcmc.ensemble.driver import run
     from hpcmc.ensemble.measuring import load_field, measure
     from hpcmc.ensemble.status import status
@@ -22,6 +23,7 @@ __all__ = [
     "Stopped",
     "__version__",
     "analyze",
+    "convert",
     "load_field",
     "measure",
     "measure_into",
@@ -35,6 +37,7 @@ __all__ = [
 _HOMES = {
     "analyze": ("analysis", "analyze"),
     "measure": ("ensemble.measuring", "measure"),
+    "convert": ("ensemble.converting", "convert"),
     "load_field": ("ensemble.measuring", "load_field"),
     "measure_into": ("ensemble.cataloguing", "measure_into"),
     "observable": ("analysis.target", "as_observable"),

@@ -4,7 +4,7 @@ import os
 
 import typer
 
-from hpcmc.cli import analyze, bench, check, example, measure, report, run, status
+from hpcmc.cli import analyze, bench, check, convert, example, measure, report, run, status
 from hpcmc.cli.exits import exit_status
 from hpcmc.version import __version__
 
@@ -16,6 +16,7 @@ for command in (
     analyze.analyze,
     report.report,
     measure.measure,
+    convert.convert,
     example.example,
     bench.bench,
 ):

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from hpcmc.device import DeviceName, open_device
-from hpcmc.ensemble.measuring import _Models
+from hpcmc.ensemble.measuring import model_for
 from hpcmc.errors import InputError
 from hpcmc.models.su3 import SU3
 from hpcmc.ranks import world
@@ -92,7 +92,7 @@ def convert(
     ranks.ask_leader(lambda: _refuse_target(file.path, path))
     if writer:
         _refuse_losses(file, writer)
-    model = _Models(open_device(device, ranks), ranks).of(file)
+    model = model_for(file, open_device(device, ranks), ranks)
     field = file.load(model)
     try:
         if writer and isinstance(model, SU3):

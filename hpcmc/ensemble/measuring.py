@@ -15,7 +15,6 @@ import numpy as np
 from hpcmc.device import Device, DeviceName, open_device
 from hpcmc.ensemble import budget
 from hpcmc.ensemble.config import StreamConfig, load_config
-from hpcmc.ensemble.config.values import Extents, Section
 from hpcmc.ensemble.placement import shapes
 from hpcmc.errors import InputError
 from hpcmc.lattice import Field
@@ -29,10 +28,6 @@ from hpcmc.storage.formats import FieldFile, open_field
 
 Paths = Sequence[Path | str] | Path | str
 Observed = dict[str, Record]  # for one field and with no axis of chains: `history`, `measurements`, `extra`
-
-
-class _Lattice(Section):
-    extents: Extents
 
 
 @dataclass(frozen=True)
@@ -50,11 +45,7 @@ class Wishes:
     lattice: Sequence[int] | str | None = None  # of files that do not state theirs
 
     def open(self, paths: Paths) -> list[FieldFile]:
-        try:
-            lattice = _Lattice.model_validate({"extents": self.lattice}).extents if self.lattice else None
-        except ValueError as error:
-            raise InputError(f"--lattice: write the extents as in 16x16x16x32, not {self.lattice!r}") from error
-        return [open_field(path, lattice) for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
+        return [open_field(path, self.lattice) for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
 
     def stream_for(self, file: FieldFile) -> StreamConfig:
         """The stream that would have measured so. It validates the wishes."""
@@ -175,9 +166,13 @@ def measure(
         yield _as_plain(file, observed, measuring.flow.times)
 
 
+def model_for(file: FieldFile, device: Device, ranks: Ranks) -> Model:
+    """One that can hold the file's field, spread over the ranks. Its coupling means nothing."""
+    return Wishes().stream_for(file).model.build(device, None, False, 1, ranks, None)
+
+
 def load_field(path: Path | str, lattice: Sequence[int] | None = None) -> dict[str, np.ndarray]:
     """A stored field of any format, checked, as the arrays `links` and, for CP^(N-1), `z`. Not collective."""
-    wishes = Wishes(lattice=lattice)
-    (file,) = wishes.open(path)
-    model = wishes.stream_for(file).model.build(open_device("cpu"), None, False, 1, Ranks(), None)
+    file = open_field(path, lattice)
+    model = model_for(file, open_device("cpu"), Ranks())
     return {name: values[0] for name, values in model.to_arrays(file.load(model)).items()}

@@ -8,17 +8,17 @@ from functools import cached_property
 import numpy as np
 
 from hpcmc.device import Device, Family
-from hpcmc.errors import InputError, InvalidFieldError
+from hpcmc.errors import InputError
 from hpcmc.lattice import Box, Couplings, Field, Key, Lattice, Part, Seam, Sweep
-from hpcmc.lattice.pieces import Region, cells_of, shape_of
+from hpcmc.lattice.pieces import Region
 from hpcmc.models.base import Arrays, Kicks, Model, Record, kick_on
 from hpcmc.models.su3.actions import RECTANGLE_COEFFICIENTS, link_colouring
+from hpcmc.models.su3.exchange import export_links, import_links
 from hpcmc.models.su3.polyakov import PolyakovLoop
 from hpcmc.ranks import Ranks
 
 LINKS, MOMENTA = 48, 32  # reals on a site: two rows of four links, and four elements of su(3)
 _CACHED_BYTES = 8 << 20  # a field beyond this size is written past the cache
-_GREATEST_FLAW = 1e-5  # from SU(3), in the Frobenius norm; single precision stays well within it
 
 
 class SU3(Model):
@@ -54,7 +54,6 @@ class SU3(Model):
         super().__init__(lattice, beta, seam)
         self.streaming = device.lanes > 1 and 8 * np.prod(lattice.layout.field_shape(LINKS)).item() > _CACHED_BYTES
         self._draws = lattice.kernels("su3/draws", LINKS=LINKS, MOMENTA=MOMENTA)
-        self._exchange = lattice.kernels("su3/exchange", scalar=True, LINKS=LINKS, MOMENTA=MOMENTA)
         self._local = [self.path_kernels("local", self.c1 != 0, REVERSE=reverse) for reverse in (False, True)]
         self._dynamics = self.path_kernels("dynamics", rectangles=self.c1 != 0)
         self._loops = self.path_kernels("loops")
@@ -173,24 +172,7 @@ class SU3(Model):
         self._push(field, field, target, couplings, 0.0, kick, 0.0)
 
     def export_region(self, field: Field, chain: int, region: Region) -> Arrays:
-        device, cells = self.lattice.device, cells_of(self.lattice.layout, chain, region)
-        dense = device.zeros((*shape_of(region), 4, 3, 6))
-        self._exchange.export_links(cells.size, 1, device.upload(cells), field, dense)
-        return {"links": device.download(dense.data).view(complex)}
+        return {"links": export_links(self.lattice, field, chain, region)}
 
     def import_region(self, field: Field, chain: int, region: Region, arrays: Arrays) -> None:
-        device, cells = self.lattice.device, cells_of(self.lattice.layout, chain, region)
-        dense, flaws = (
-            device.upload(np.ascontiguousarray(arrays["links"], complex).view(float)),
-            device.zeros(cells.shape),
-        )
-        self._exchange.import_links(
-            cells.size, 1, cells.size, device.upload(cells), dense, arrays["links"].shape[-2], field, flaws
-        )
-        invalid = np.argwhere(~(device.download(flaws.data) < _GREATEST_FLAW**2))
-        if len(invalid):
-            site = [int(x + cut.start) for x, cut in zip(invalid[0], region, strict=True)][::-1]
-            finite = np.isfinite(arrays["links"][tuple(invalid[0])]).all()
-            raise InvalidFieldError(
-                f"a link at site {site} {'is not in SU(3)' if finite else 'holds a NaN or an infinity'}"
-            )
+        import_links(self.lattice, field, chain, region, arrays["links"])
