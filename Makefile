@@ -2,7 +2,7 @@
 PYTHON ?= python3
 PYTEST_ARGS ?= -n 2
 
-.PHONY: demo test physics lint
+.PHONY: demo test physics slurm lint
 
 demo: .venv-demo/installed
 	.venv-demo/bin/hpcmc run configs/demo.yaml
@@ -13,6 +13,11 @@ test: .venv-test/installed
 
 physics: .venv-test/installed
 	.venv-test/bin/pytest -m long -rP $(PYTEST_ARGS)
+
+# Needs root, and Debian's slurmctld, slurmd, slurm-client, munge and iproute2.
+# /dev/shm is private too: what a killed MPICH leaves there breaks the next job with the same number.
+slurm: .venv-test/installed
+	unshare --net --mount sh -c 'mount -t tmpfs tmpfs /dev/shm && exec .venv-test/bin/pytest -m slurm tests/slurm'
 
 lint: .venv-test/installed
 	.venv-test/bin/ruff check .
