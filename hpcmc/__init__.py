@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from hpcmc.ensemble.converting import convert
     from hpcmc.ensemble.driver import run
     from hpcmc.ensemble.measuring import load_field, measure
+    from hpcmc.ensemble.slurm import submit
     from hpcmc.ensemble.status import status
     from hpcmc.storage.ensemble import Ensemble as open  # noqa: N813
 
@@ -32,6 +33,7 @@ __all__ = [
     "report",
     "run",
     "status",
+    "submit",
 ]
 
 _HOMES = {
@@ -43,6 +45,7 @@ _HOMES = {
     "observable": ("analysis.target", "as_observable"),
     "report": ("analysis.report", "report"),
     "status": ("ensemble.status", "status"),
+    "submit": ("ensemble.slurm", "submit"),
     "open": ("storage.ensemble", "Ensemble"),
     "run": ("ensemble.driver", "run"),
 }

@@ -33,7 +33,7 @@ def why_frozen(charge: np.ndarray, walkers: np.ndarray | None = None) -> str | N
         )
     if np.mean((charge - np.rint(charge)) ** 2) > 0.4 * np.mean(charge**2):
         return "the charge may be frozen: it varies mostly within a sector, so it needs more smoothing"
-    average = mean(charge)
+    average = mean(np.take_along_axis(charge, np.argsort(walkers, axis=0, kind="stable"), axis=0))
     if average.tau_int and len(charge) < 2 * average.tau_int * max(2, _FEWEST_INDEPENDENT / charge.shape[1]):
         return "the charge is nearly frozen: the chains are not much longer than its autocorrelation time"
     if average.value and average.error and abs(average.value) > 5 * average.error:

@@ -15,7 +15,7 @@ from hpcmc.ranks import Ranks, mpi
 DeviceName = Literal["auto", "cpu", "gpu", "gpu-layout"]
 
 
-def _find_gpus() -> tuple[Any, int, str]:
+def find_gpus() -> tuple[Any, int, str]:
     """CuPy, the number of GPUs, and the reason if there are none."""
     if importlib.util.find_spec("cupy") is None:
         return None, 0, "CuPy is not installed (hpcmc's extras `cuda12` and `cuda13` bring it)"
@@ -60,7 +60,7 @@ def open_device(name: DeviceName = "auto", ranks: Ranks | None = None) -> Device
     ranks = ranks or Ranks()
     node = ranks.on_this_node()
     if name in ("auto", "gpu"):
-        cupy, count, reason = _find_gpus()
+        cupy, count, reason = find_gpus()
         reason = reason if count == 0 else "another rank has no GPU"
         if ranks.minimum(count) > 0:
             aware = ranks.size > 1 and mpi_is_gpu_aware(cupy.cuda.runtime.is_hip)

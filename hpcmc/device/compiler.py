@@ -4,6 +4,7 @@ import fcntl
 import hashlib
 import os
 import shlex
+import signal
 import subprocess
 import sys
 from functools import cache
@@ -36,12 +37,16 @@ class Compiler:
         return 4 if "__AVX2__" in self._macros and "__FMA__" in self._macros else 2
 
     def _run(self, arguments: list[str], source: str) -> str:
+        # The compiler inherits the mask, so a signal that asks the job to stop does not make it fail instead.
+        unblocked = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGUSR1, signal.SIGTERM, signal.SIGINT})
         try:
             done = subprocess.run([*self._command, *arguments], input=source, capture_output=True, text=True)
         except OSError as error:
             raise HpcmcError(
                 f"cannot run the C++ compiler {self._command[0]!r} ({error.strerror}); install one, or name it in CXX"
             ) from error
+        finally:
+            signal.pthread_sigmask(signal.SIG_SETMASK, unblocked)
         if done.returncode:
             raise HpcmcError(f"{shlex.join(self._command)} failed:\n{done.stderr[:4000]}")
         return done.stdout

@@ -15,7 +15,7 @@ import h5py
 import numpy as np
 
 from hpcmc.device import Device, DeviceName, open_device
-from hpcmc.device.choice import _find_gpus, mpi_is_gpu_aware
+from hpcmc.device.choice import find_gpus, mpi_is_gpu_aware
 from hpcmc.device.compiler import cache_directory, system_compiler
 from hpcmc.device.gpu import Gpu
 from hpcmc.ensemble.directory import existing_ancestor, sole_writer
@@ -189,13 +189,13 @@ class _Examination:
     def open(self) -> str:
         self.device = open_device(self._wanted, self._ranks)
         fell_back = self._wanted == "auto" and not isinstance(self.device, Gpu)
-        _, count, reason = _find_gpus() if fell_back else (None, 0, "")
+        _, count, reason = find_gpus() if fell_back else (None, 0, "")
         return self.device.description + f"; {'another rank has no GPU' if count else reason}" * fell_back
 
     def gpu_map(self) -> str:
         if not isinstance(self.device, Gpu):
             return "no GPU is in use"
-        cupy, count, _ = _find_gpus()
+        cupy, count, _ = find_gpus()
         cards = self._node.all_gather(cupy.cuda.Device(self._node.rank % count).pci_bus_id)
         sharers = {card: [str(rank) for rank, its in enumerate(cards) if its == card] for card in cards}
         pairs = ", ".join(f"{'+'.join(ranks)} on {card}" for card, ranks in sharers.items())
@@ -204,7 +204,7 @@ class _Examination:
     def gpu_awareness(self) -> str:
         if not isinstance(self.device, Gpu) or self._ranks.size == 1:
             return "matters only to several ranks with GPUs"
-        if mpi_is_gpu_aware(_find_gpus()[0].cuda.runtime.is_hip):
+        if mpi_is_gpu_aware(find_gpus()[0].cuda.runtime.is_hip):
             return "MPI is GPU-aware: halos go straight from device memory"
         return "MPI is not GPU-aware: halos pass through pinned host memory"
 

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, ValidationError
 
-from hpcmc.ensemble.config.loading import _explain, _parse
+from hpcmc.ensemble.config.loading import explain, parse_yaml
 from hpcmc.ensemble.config.values import AnyCase, Positive, Section
 from hpcmc.ensemble.stopping import in_seconds
 from hpcmc.errors import InputError
@@ -89,7 +89,7 @@ def load_machine(name: str | Path) -> Machine:
     shipped = {path.stem: path for path in sorted(JOBS.glob("*.yaml"))}
     path = shipped.get(str(name).lower()) or Path(name).expanduser()
     try:
-        document = _parse(path.read_bytes(), str(path))
+        document = parse_yaml(path.read_bytes(), str(path))
     except OSError as error:
         raise InputError(
             f"--machine: cannot read {path} ({error.strerror}); give {', '.join(shipped)} or the path of a YAML file"
@@ -99,4 +99,4 @@ def load_machine(name: str | Path) -> Machine:
     try:
         return Machine.model_validate(document)
     except ValidationError as error:
-        raise InputError(f"{path}: {_explain(error.errors()[0], document)}") from error
+        raise InputError(f"{path}: {explain(error.errors()[0], document)}") from error

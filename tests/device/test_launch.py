@@ -1,3 +1,6 @@
+import shlex
+import sys
+
 import numpy as np
 import pytest
 
@@ -46,6 +49,15 @@ def test_the_cache_is_keyed_by_source_and_flags(tmp_path, monkeypatch):
     with pytest.raises(HpcmcError, match="error"):
         plain.build("a", "not C++")
     assert len(list(tmp_path.glob("*.so"))) == 3
+
+
+def test_a_signal_to_stop_does_not_kill_the_compiler():
+    assert (
+        Compiler(
+            shlex.join([sys.executable, "-c", "import os; os.kill(os.getpid(), 10); os.kill(os.getpid(), 15)"]), ""
+        ).lanes
+        == 2
+    )
 
 
 def test_a_missing_compiler_and_an_unusable_cache_are_named(tmp_path, monkeypatch):

@@ -38,7 +38,7 @@ class _Loader(yaml.SafeLoader):
         return node
 
 
-def _parse(text: bytes | str, origin: str) -> Any:
+def parse_yaml(text: bytes | str, origin: str) -> Any:
     try:
         return yaml.load(text, _Loader)
     except yaml.MarkedYAMLError as error:
@@ -51,7 +51,7 @@ def _parse(text: bytes | str, origin: str) -> Any:
 
 def _read(path: Path) -> dict[str, Any]:
     try:
-        document = _parse(path.read_bytes(), str(path))
+        document = parse_yaml(path.read_bytes(), str(path))
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from error
     if not isinstance(document, dict):
@@ -71,7 +71,7 @@ def _apply(document: dict[str, Any], setting: str) -> None:
         # A copy, because YAML's aliases share their mappings.
         section[head] = dict(inner) if isinstance(inner, Mapping) else {"kind": inner}
         section, key = section[head], key[len(head) + 1 :]
-    section[key] = _parse(value, f"--set {setting}")
+    section[key] = parse_yaml(value, f"--set {setting}")
 
 
 def _stream_names(document: Mapping[str, Any]) -> list[str]:
@@ -120,7 +120,7 @@ def _as_written(location: Sequence[int | str], document: Mapping[str, Any]) -> s
     return ".".join(keys)
 
 
-def _explain(error: ErrorDetails, document: Mapping[str, Any]) -> str:
+def explain(error: ErrorDetails, document: Mapping[str, Any]) -> str:
     context, location, given = error.get("ctx", {}), error["loc"], error["input"]
     match error["type"]:
         case "value_error":
@@ -166,4 +166,4 @@ def load_config(source: ConfigSource, settings: Sequence[str] = (), output: Path
     try:
         return RunConfig.model_validate(_with_inheritance(document))
     except ValidationError as error:
-        raise InputError(_explain(error.errors()[0], document)) from error
+        raise InputError(explain(error.errors()[0], document)) from error
