@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from hpcmc.analysis import analyze
     from hpcmc.analysis.report import report
     from hpcmc.analysis.target import as_observable as observable
-    from hpcmc.ensemble.cataloguing import measure_into
+    from hpcmc.ensemble.collecting import measure_into
     from hpcmc.ensemble.converting import convert
     from hpcmc.ensemble.driver import run
     from hpcmc.ensemble.measuring import load_field, measure
@@ -41,7 +41,7 @@ _HOMES = {
     "measure": ("ensemble.measuring", "measure"),
     "convert": ("ensemble.converting", "convert"),
     "load_field": ("ensemble.measuring", "load_field"),
-    "measure_into": ("ensemble.cataloguing", "measure_into"),
+    "measure_into": ("ensemble.collecting", "measure_into"),
     "observable": ("analysis.target", "as_observable"),
     "report": ("analysis.report", "report"),
     "status": ("ensemble.status", "status"),

@@ -25,6 +25,8 @@ def verdict(error: BaseException) -> tuple[int, str]:
         return 75 if isinstance(error, Stopped) else 2 if isinstance(error, InputError) else 1, f"hpcmc: {error}"
     if isinstance(error, KeyboardInterrupt):
         return 1, "hpcmc: interrupted"
+    if isinstance(error, BrokenPipeError):
+        return 1, "hpcmc: standard output was closed"
     if isinstance(error, MemoryError):
         return 1, f"hpcmc: out of memory: {error}"
     return 1, "".join(traceback.format_exception(error)).rstrip()

@@ -8,7 +8,7 @@ import numpy as np
 from hpcmc.analysis.decorrelation import decay_results, gains
 from hpcmc.analysis.errors import Estimate, Results, mean
 from hpcmc.analysis.partners import pressure, two_way, why_start_is_biased
-from hpcmc.analysis.target import target_results
+from hpcmc.analysis.target import Rows, target_results
 from hpcmc.analysis.tempering import ladder_results
 from hpcmc.analysis.work import work_results
 from hpcmc.ensemble.config import StreamConfig
@@ -42,7 +42,7 @@ def _of_cost(stream: StreamRecords, chi: object, kept: int) -> Results:
 
 def analyze_stream(stream: StreamRecords, discard: int = 0, others: Collection[StreamRecords] = ()) -> Results:
     """A quantity that is a list follows the flow times, the ladder or the protocol. `others` may be its partners."""
-    history, rungs = {name: values[discard:] for name, values in stream.history.items()}, stream.table("rungs")
+    history, rungs = Rows(stream, "history", discard).columns, stream.table("rungs")
     if not history:
         return {}
     results = {} if stream.reversed else target_results(stream, discard)

@@ -32,7 +32,8 @@ class Rows:
     @cached_property
     def columns(self) -> Columns:
         columns = {name: values for name, values in self.stream.table(self.table).items() if name != "flow_times"}
-        kept = columns["sample"] > self.discard if "sample" in columns else slice(self.discard, None)
+        position = columns.get("position", columns.get("sample"))  # within each row's own chain
+        kept = slice(self.discard, None) if position is None else position > self.discard
         return {name: values[kept] for name, values in columns.items()}
 
     @cached_property
@@ -165,6 +166,8 @@ def as_observable(
 ) -> pyerrors.Obs:
     """The target's mean of `column`, such as `history/plaquette`, for pyerrors. Evolutions are reweighted.
 
+    None of the checks of `analyze` apply: a frozen charge gets whatever error pyerrors gives it.
+
     `index` picks from the axes after rows and chains, such as a flow time, and `power` is taken before the mean.
     """
     table, _, name = column.partition("/")
@@ -173,11 +176,15 @@ def as_observable(
         raise InputError(
             f"{stream.directory} has no {column!r} of the target; name one as history/NAME or measurements/NAME"
         )
-    series = rows.columns[name][(slice(None), slice(None), *np.atleast_1d(index).astype(int))] ** power
-    if series.ndim != 2 or series.dtype.kind == "c":
+    values, indices = rows.columns[name], np.atleast_1d(index).astype(int).tolist()
+    inside = values.ndim == 2 + len(indices) and all(
+        -n <= i < n for i, n in zip(indices, values.shape[2:], strict=True)
+    )
+    if not inside or values.dtype.kind == "c" or len(values) < 5:
         raise InputError(
-            f"{column} has the shape {rows.columns[name].shape}; `index` must leave real numbers for rows and chains"
+            f"{column} has the shape {values.shape}; `index` must leave real numbers for chains and at least 5 rows"
         )
+    series = values[(slice(None), slice(None), *indices)] ** power
     label, weights = str(stream.directory).replace("|", "/"), rows.average.weights
     samples = rows.columns.get("sample", np.arange(len(series)) + discard + 1)
     if weights is None:

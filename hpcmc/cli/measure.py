@@ -28,7 +28,9 @@ def _print(result: dict[str, Any]) -> None:
 
 def measure(
     files: Annotated[list[Path], typer.Argument(help="Fields in any known format.", show_default=False)],
-    flow_times: Annotated[str, typer.Option(metavar="T,T,...", help="Ascending flow times.")] = "0,0.5,1",
+    flow_times: Annotated[
+        str | None, typer.Option(metavar="T,T,...", help="By default 0,0.5,1, or up to 4 with --output.")
+    ] = None,
     flow_step: Annotated[
         float | None, typer.Option(metavar="H", help="A fixed step, in place of adaptive ones.")
     ] = None,
@@ -46,19 +48,19 @@ def measure(
 ) -> None:
     """Print the observables of stored fields, or collect them in an ensemble."""
     wishes: dict[str, Any] = {
-        "flow_times": flow_times,
         "flow_step": flow_step,
         "flow": flow,
         "flow_tolerance": flow_tolerance,
     }
     wishes |= {"improved_charge": improved_charge, "block": block, "cooling": cooling, "rho": rho, "lattice": lattice}
+    wishes |= {} if flow_times is None else {"flow_times": flow_times}
     with whole_job() as ranks:
         from hpcmc.cli.progress import reporter_for
-        from hpcmc.ensemble import cataloguing, measuring
+        from hpcmc.ensemble import collecting, measuring
 
         if output:
             with reporter_for(ranks) as reporter:
-                path = cataloguing.measure_into(
+                path = collecting.measure_into(
                     files, output, stream, device, None if as_json else reporter, **wishes
                 ).path
             if ranks.leads:

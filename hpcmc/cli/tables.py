@@ -10,7 +10,12 @@ def print_table(title: str, header: Sequence[str], rows: Iterable[Sequence[str]]
     from rich.table import Column, Table
     from rich.text import Text
 
-    table = Table(*(Column(name, overflow="fold") for name in header), box=box.SIMPLE_HEAD, pad_edge=False)
+    table = Table(
+        *(Column(name, overflow="fold") for name in header),
+        box=box.SIMPLE_HEAD,
+        pad_edge=False,
+        show_header=any(header),
+    )
     for row in rows:
         table.add_row(*map(Text, row))
     console = Console()

@@ -55,6 +55,8 @@ def _refuse_losses(file: FieldFile, writer: type[Writer]) -> None:
             f"{file.path} has open boundaries, which {writer.format} format cannot record: "
             "use hdf5, openqcd, nersc or ildg"
         )
+    if file.ends_reverse_evolution:
+        raise InputError(f"{file.path} ends a reverse evolution, which {writer.format} format cannot record: use hdf5")
     if file.labels and not writer.holds_labels:
         raise InputError(
             f"{file.path} means nothing without its {' and '.join(file.labels)}, which {writer.format} format "

@@ -114,12 +114,19 @@ def observe_files(
             else None
         )
         for start in range(0, len(queue), spread.groups):
-            round_of_files, found = queue[start : start + spread.groups], None
-            with ranks.together():
-                if batch and batch.mine[0] < len(round_of_files):
+            round_of_files = queue[start : start + spread.groups]
+            found: Observed | InputError | None = None
+            if batch and batch.mine[0] < len(round_of_files):
+                try:
                     found = _observe(stream, batch.model, round_of_files[batch.mine[0]].load(batch.model))
-            results = ranks.all_gather(found if batch and batch.model.lattice.ranks.leads else None)
-            yield from zip(round_of_files, filter(None, results), strict=True)
+                except InputError as error:
+                    found = error
+            results = list(filter(None, ranks.all_gather(found if batch and batch.model.lattice.ranks.leads else None)))
+            yield from (
+                (file, each) for file, each in zip(round_of_files, results, strict=True) if isinstance(each, dict)
+            )
+            if failure := next((each for each in results if isinstance(each, InputError)), None):
+                raise failure  # after the round's sound files, whose work is kept
 
 
 def _as_plain(file: FieldFile, observed: Observed, times: Sequence[float]) -> dict[str, Any]:

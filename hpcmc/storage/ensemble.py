@@ -129,13 +129,19 @@ class Ensemble:
         return dict(sorted(streams.items()))
 
 
-def publish_ensemble(directory: Path, attributes: Mapping[str, object]) -> None:
-    """Writes `ensemble.h5` anew from every stream in the directory. One process calls it."""
+def publish_ensemble(directory: Path, attributes: Mapping[str, object], defer: bool = False) -> None:
+    """Writes `ensemble.h5` anew from every stream in the directory. One process calls it.
+
+    With `defer`, the attributes that it had stand.
+    """
     (live, archived), path = _sources(directory), directory / ENSEMBLE
     if path.exists() and not published_samples(directory):
         path.replace(path.with_suffix(".damaged"))
     with published(path, "ensemble") as file:
         file.attrs.update(attributes)
+        if defer and path.exists():
+            with open_to_read(path) as old:
+                file.attrs.update({name: value for name, value in old.attrs.items() if name in attributes})
         streams = file.create_group("streams")
         for name, progress in live.items():
             group = streams.create_group(name)

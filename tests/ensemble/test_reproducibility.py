@@ -3,7 +3,6 @@
 import copy
 import os
 import random
-import signal
 import time
 from pathlib import Path
 
@@ -11,10 +10,10 @@ import numpy as np
 import pytest
 
 import hpcmc
-from hpcmc.ensemble.reporter import Reporter
 from hpcmc.storage import ledger
 from hpcmc.storage.checkpoint import latest_progress
 from tests.support.commands import (
+    Interrupter,
     assert_same_results,
     configuration,
     execute,
@@ -165,16 +164,6 @@ def test_the_seed_counts_and_an_omitted_one_is_drawn_and_kept(tmp_path):
     hpcmc.run(config, tmp_path / "a", ["streams.s.samples=9"])
     hpcmc.run(config, tmp_path / "c", ["streams.s.samples=9", f"seed={seeds[0]}"])
     assert_same_results(tmp_path / "a", tmp_path / "c")
-
-
-class Interrupter(Reporter):
-    def __init__(self, steps):
-        self.steps = steps
-
-    def advance(self, *arguments):
-        self.steps -= 1
-        if self.steps == 0:
-            signal.raise_signal(signal.SIGUSR1)
 
 
 def test_a_run_stopped_again_and_again_in_thermalisation_too_equals_an_unbroken_one(tmp_path, monkeypatch):

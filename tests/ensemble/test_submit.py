@@ -144,7 +144,7 @@ def test_frontier_limits_the_time_by_the_size(nodes, limit):
         ({"account": "a\nb"}, "--account"),
         ({"machine": "frontiers"}, "give frontier, generic, perlmutter or the path"),
         ({"settings": ["model.bta=6"]}, "model.bta"),
-        ({"output": "stopped"}, "would stop the job; remove it"),
+        ({"output": "stopped"}, "asks the run to stop; remove it"),
     ],
 )
 def test_mistakes_are_refused_before_the_queue(slurm, tmp_path, options, message):

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import signal
 import subprocess
 import sys
 import time
@@ -14,6 +15,7 @@ import psutil
 import pytest
 import yaml
 
+from hpcmc.ensemble.reporter import Reporter
 from hpcmc.storage.checkpoint import PREVIOUS, latest_progress
 from hpcmc.storage.ledger import read_columns
 
@@ -116,3 +118,15 @@ def assert_same_results(first, second):
     for name in a:
         assert np.isfinite(a[name]).all(), name
         np.testing.assert_array_equal(a[name], b[name], err_msg=f"{name} in {second}")
+
+
+class Interrupter(Reporter):
+    """Sends this process SIGUSR1 after so many steps."""
+
+    def __init__(self, steps):
+        self.steps = steps
+
+    def advance(self, *arguments):
+        self.steps -= 1
+        if self.steps == 0:
+            signal.raise_signal(signal.SIGUSR1)

@@ -20,13 +20,17 @@ class Cost:
     note: str | None = None
 
 
+def _is_open(stream: Stream) -> bool:
+    return bool(stream.records.configuration["model"]["boundary"] == "open")
+
+
 def _why_no_chi(stream: Stream) -> str:
     if stream.samples <= stream.discard:
         return "all samples are discarded" if stream.samples else "no samples yet"
     if stream.records.reversed:
         return "its evolutions lead away from the target"
-    if "q2" in stream.results and "chi" not in stream.results:
-        return stream.estimate("q2").note or "open boundaries give no χ to compare"
+    if _is_open(stream):
+        return "with open boundaries χ is no mean of Q²"
     return stream.estimate("chi").note or "no smoothed charge has been measured"
 
 
@@ -36,7 +40,7 @@ def cost_of_charge(stream: Stream) -> Cost:
     So autocorrelations, weights and the replicas that are never measured all count.
     """
     chi, charge = stream.estimate("chi"), stream.kept(stream.charge)
-    if not (chi.error and charge):
+    if not (chi.error and charge) or _is_open(stream):
         return Cost(note=_why_no_chi(stream))
     density = charge.values**2 / math.prod(stream.records.configuration["model"]["lattice"])
     variance = float(charge.average.means(np.square(density - chi.value)[..., None])[0])

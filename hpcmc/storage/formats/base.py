@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager, ExitStack
@@ -52,6 +53,13 @@ class FieldFile(ABC):
     @abstractmethod
     def reader(self, ranks: Ranks) -> AbstractContextManager[Reader]:
         """Holds the file open."""
+
+    @property
+    def ends_reverse_evolution(self) -> bool:
+        """Then it is no sample of the target, whatever its weight."""
+        return bool(
+            json.loads(str(self.attributes.get("configuration", "{}"))).get("scheme", {}).get("direction") == "reverse"
+        )
 
     def damaged(self, symptom: str) -> InputError:
         return InputError(f"{self.path} is damaged: {symptom}")

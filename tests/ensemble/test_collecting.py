@@ -10,7 +10,7 @@ import pytest
 import hpcmc
 from hpcmc.errors import InputError
 from tests.reference import su3 as ref
-from tests.support.commands import configuration, hpcmc_command
+from tests.support.commands import Interrupter, configuration, hpcmc_command
 from tests.support.physics import analysed, cpn
 from tests.support.statistics import assert_matches
 
@@ -60,6 +60,44 @@ def test_work_before_a_damaged_file_is_kept_and_other_wishes_or_lattices_are_ref
     with pytest.raises(InputError, match=r"model\.beta was 5\.9 and is now 6\.1"):
         hpcmc.measure_into([files[0], other], tmp_path / "new")
     assert not (tmp_path / "new").exists()
+
+
+def foreign_copies(ran, directory, names):
+    """NERSC files of the first chain's samples, under these names."""
+    for sample, name in enumerate(names, 1):
+        (directory / name).parent.mkdir(parents=True, exist_ok=True)
+        hpcmc.convert(ran.field_path(0, sample), directory / name, "nersc")
+    return [directory / name for name in names]
+
+
+def test_moved_and_converted_copies_count_once_and_a_directory_a_field_is_one_chain(tmp_path, ran):
+    files = foreign_copies(ran, tmp_path, [f"job{n}/cfg" for n in range(1, 12)])
+    hpcmc.measure_into(files, tmp_path / "out", flow_times=[0])
+    hpcmc.convert(files[3], tmp_path / "job4/cfg.milc")
+    copies = [tmp_path / "job4/cfg.milc", shutil.move(tmp_path / "job11", tmp_path / "job12") / "cfg"]
+    history = hpcmc.measure_into(copies, tmp_path / "out", flow_times=[0]).streams["measured"].history
+    np.testing.assert_allclose(history["plaquette"], ran.history["plaquette"][:, :1], rtol=0, atol=1e-8)
+
+
+def test_discard_applies_to_each_of_unequal_chains(tmp_path, ran):
+    files = [ran.field_path(chain, sample) for chain in (0, 1) for sample in range(1, 11 + chain)]
+    found = hpcmc.analyze(hpcmc.measure_into(files, tmp_path, flow_times=[0]), discard=5)["measured"]
+    kept = np.concatenate([ran.history["plaquette"][5:10, 0], ran.history["plaquette"][5:, 1]])
+    assert found["plaquette"].value == pytest.approx(kept.mean(), abs=1e-14)
+
+
+def test_a_field_of_another_ensemble_is_pointed_out(tmp_path, ran):
+    files = foreign_copies(ran, tmp_path, [f"cfg.{n}" for n in range(10)])
+    other = hpcmc.run(CONFIG, tmp_path / "other", ["model.beta=1", "streams.s.samples=1"]).streams["s"]
+    with pytest.warns(UserWarning, match=r"cfg\.99 has the plaquette"):
+        hpcmc.measure_into([*files, *foreign_copies(other, tmp_path, ["cfg.99"])], tmp_path / "out", flow_times=[0])
+
+
+def test_a_signal_saves_what_was_measured(tmp_path, ran):
+    files = [ran.field_path(0, sample) for sample in range(1, 6)]
+    with pytest.raises(hpcmc.Stopped, match="other 3 files"):
+        hpcmc.measure_into(files, tmp_path, reporter=Interrupter(2), flow_times=[0])
+    assert len(hpcmc.open(tmp_path).streams["measured"].history["plaquette"]) == 2
 
 
 def test_the_fields_of_evolutions_keep_their_weights(tmp_path):
