@@ -11,6 +11,10 @@ class InputError(HpcmcError):
     """A mistake in a configuration, a file or an option. Commands exit with 2."""
 
 
+class DamagedFileError(InputError):
+    """A file whose content is not what was written."""
+
+
 class InvalidFieldError(InputError):
     """Numbers that are no configuration of the model: a NaN, say, or a link outside its group."""
 

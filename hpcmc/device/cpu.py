@@ -4,6 +4,7 @@ import contextlib
 import ctypes
 import math
 import mmap
+import os
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -32,6 +33,14 @@ def aligned_zeros(shape: int | tuple[int, ...], dtype: type | np.dtype) -> np.nd
         alignment, memory = _HUGE_PAGE, np.frombuffer(pages, np.uint8)
     start = -memory.ctypes.data % alignment
     return memory[start : start + size].view(dtype).reshape(shape)
+
+
+def _granted_bytes() -> float:
+    """What Slurm lets this job take on the node."""
+    per_node, per_cpu, cpus = (
+        int(os.environ.get(f"SLURM_{name}") or 0) for name in ("MEM_PER_NODE", "MEM_PER_CPU", "CPUS_ON_NODE")
+    )
+    return (per_node or per_cpu * cpus or math.inf) * 2**20
 
 
 class Cpu(Device):
@@ -78,4 +87,4 @@ class Cpu(Device):
         """Launches on the CPU are over when they return."""
 
     def free_bytes(self) -> int:
-        return int(psutil.virtual_memory().available) // self._sharers
+        return int(min(psutil.virtual_memory().available, _granted_bytes())) // self._sharers

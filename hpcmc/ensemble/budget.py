@@ -8,6 +8,7 @@ from hpcmc.lattice import Decomposition
 from hpcmc.lattice.layout import choose_layout
 from hpcmc.lattice.sums import DENSITIES
 from hpcmc.models.su3.stout import INSERTS
+from hpcmc.schemes.protocols import marks_of
 
 INTERPRETER = 85 << 20  # bytes of host memory that a rank takes beside its fields
 _STOUT_COST = 2000  # rough nanoseconds a site that a stout step adds to a force
@@ -59,8 +60,26 @@ def memory(stream: StreamConfig, shape: Shape, lanes: int = 1) -> int:
     )
 
 
+def _record_bytes(stream: StreamConfig) -> float:
+    """Of one sample."""
+    measure, slices = stream.measure, stream.model.lattice[-1]
+    numbers = 5.0 * stream.members + stream.chains * len(marks_of(getattr(stream.scheme, "steps", 0) or 1))
+    if measure:
+        blocks = 2 * stream.model.volume / measure.block**4 if measure.block else 0
+        times = len(measure.flow.times) if measure.flow else 0
+        each = times * (6 + 4 * slices + blocks) if stream.model.kind == "su3" else 8 + 3 * slices + 2 * times
+        numbers += stream.chains * each / measure.every
+    return 8 * numbers
+
+
 def disk(stream: StreamConfig, samples: int = 0, checkpoints: int = 0) -> int:
-    """Bytes still to be written, given the samples and checkpoints that exist. Three checkpoints exist at times."""
+    """Bytes still to be written, given the samples and checkpoints that exist.
+
+    At times there are three checkpoints, and the records stand in segments and in two copies of `ensemble.h5`.
+    """
     stored = max(0, stream.samples // stream.save_every - samples // stream.save_every) if stream.save_every else 0
+    records = _record_bytes(stream) * (max(stream.samples, samples) + 2 * max(0, stream.samples - samples))
     lattices = (3 - checkpoints) * stream.members * stream.fields + stored * stream.chains
-    return 16 * sum(map(math.prod, stream.model.traits.datasets.values())) * stream.model.volume * lattices
+    return 16 * sum(map(math.prod, stream.model.traits.datasets.values())) * stream.model.volume * lattices + int(
+        records
+    )

@@ -52,6 +52,8 @@ def sole_writer(directory: Path) -> Iterator[None]:
             raise InputError(
                 f"output: cannot lock {directory} ({error.strerror}); use a file system with flock"
             ) from error
+        for draft in directory.glob("*/.checkpoint.h5.tmp"):  # what a kill left
+            draft.unlink()
         yield
 
 

@@ -10,14 +10,17 @@ from hpcmc.device import Device, DeviceName, open_device
 from hpcmc.ensemble.assembly import check_start
 from hpcmc.ensemble.config import ConfigSource, StreamConfig, load_config
 from hpcmc.ensemble.directory import check_segments, sole_writer
+from hpcmc.ensemble.heartbeat import write_goals
 from hpcmc.ensemble.placement import Shape
 from hpcmc.ensemble.plan import Plan, check_disk, check_memory, make_plan
 from hpcmc.ensemble.reporter import Reporter
-from hpcmc.ensemble.stopping import Stopper
+from hpcmc.ensemble.stopping import STOP_FILE, Stopper, check_not_stopped
 from hpcmc.ensemble.stream import Job, Observable, Stream, provenance
 from hpcmc.errors import Stopped
 from hpcmc.ranks import Ranks, world
-from hpcmc.storage.ensemble import Ensemble, publish_ensemble
+from hpcmc.storage.ensemble import Ensemble, publish_ensemble, records_size
+
+_PUBLISHING_RATE = 50e6  # bytes a second at which ensemble.h5 is written, at the least
 
 
 def _turns(plan: Plan, rank: int) -> list[tuple[str, StreamConfig, Shape]]:
@@ -72,12 +75,18 @@ def run(
         _check_starts(plan, ranks, chosen)
 
         def claim() -> Plan:
-            check_disk(plan)
-            check_segments(resolved.output)
+            check_not_stopped(resolved.output)
+            if not resolved.output.exists():  # refuse before it is made
+                check_disk(plan)
             held.enter_context(sole_writer(resolved.output))
-            return make_plan(resolved, ranks.size, own)  # another job may have written until now
+            final = make_plan(resolved, ranks.size, own)  # another job may have written until now
+            check_disk(final)
+            check_segments(resolved.output)
+            write_goals(resolved)
+            return final
 
         plan = ranks.ask_leader(claim)
+        stopper.keep_back(ranks.ask_leader(lambda: records_size(resolved.output)) / _PUBLISHING_RATE)
         origin = ranks.broadcast(provenance(chosen))
         job = Job(
             resolved.output, plan.seed, resolved.checkpoint_every, chosen, stopper, reporter or Reporter(), origin, own
@@ -88,5 +97,8 @@ def run(
         attributes = {"configuration": whole, "provenance": json.dumps(origin)}
         ranks.ask_leader(lambda: publish_ensemble(resolved.output, attributes))
         if not ranks.minimum(finished):
-            raise Stopped(f"stopped early with a checkpoint in {resolved.output}; run the same command to continue")
+            first = f"remove {resolved.output / STOP_FILE} and " * (resolved.output / STOP_FILE).exists()
+            raise Stopped(
+                f"stopped early with a checkpoint in {resolved.output}; {first}run the same command to continue"
+            )
     return Ensemble(resolved.output)

@@ -1,4 +1,4 @@
-"""A small file in which a running stream says how far it is, more often than it writes a checkpoint."""
+"""Small files for `hpcmc status`: what the latest job was asked for, and how far each running stream is."""
 
 from __future__ import annotations
 
@@ -7,10 +7,11 @@ from contextlib import suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
+from hpcmc.ensemble.config import RunConfig
 from hpcmc.storage.files import unfinished
 
 SECONDS_BETWEEN_BEATS = 10.0
-_NAME = "running.json"
+_NAME, _GOALS = "running.json", ".goals.json"
 
 
 @dataclass(frozen=True)
@@ -19,7 +20,6 @@ class Heartbeat:
     longest_step: float  # seconds, a checkpoint included
     thermalized: int
     samples: int
-    wanted: int
     underway: str
     seconds_left: float | None
 
@@ -28,9 +28,25 @@ class Heartbeat:
         return now - self.time < 6 * SECONDS_BETWEEN_BEATS + 3 * self.longest_step
 
     def write(self, directory: Path) -> None:
-        with suppress(OSError):  # only a courtesy: the next checkpoint reports a disk that fails
-            unfinished(directory / _NAME).write_text(json.dumps(asdict(self)), encoding="utf-8")
-            unfinished(directory / _NAME).replace(directory / _NAME)
+        _write(directory / _NAME, asdict(self))
+
+
+def _write(path: Path, content: object) -> None:
+    with suppress(OSError):  # only a courtesy: the next checkpoint reports a disk that fails
+        unfinished(path).write_text(json.dumps(content), encoding="utf-8")
+        unfinished(path).replace(path)
+
+
+def write_goals(config: RunConfig) -> None:
+    _write(config.output / _GOALS, {name: [each.thermalize, each.samples] for name, each in config.streams.items()})
+
+
+def read_goals(directory: Path) -> dict[str, list[int]]:
+    """Each stream's `thermalize` and `samples`."""
+    try:
+        return dict(json.loads((directory / _GOALS).read_bytes()))
+    except (OSError, ValueError):
+        return {}
 
 
 def read_heartbeat(directory: Path) -> Heartbeat | None:

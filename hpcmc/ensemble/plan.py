@@ -10,7 +10,6 @@ from hpcmc.ensemble import budget
 from hpcmc.ensemble.config import RunConfig
 from hpcmc.ensemble.directory import check_continuation, existing_ancestor, stored_progress
 from hpcmc.ensemble.placement import Team, place
-from hpcmc.ensemble.stopping import STOP_FILE
 from hpcmc.errors import InputError
 from hpcmc.storage.checkpoint import checkpoints_in
 from hpcmc.storage.formats import open_field
@@ -38,8 +37,6 @@ def in_units(size: float) -> str:
 def make_plan(config: RunConfig, ranks: int, observables: Collection[str] = ()) -> Plan:
     """Reads the output directory and the headers of start files, and writes nothing."""
     existing_ancestor(config.output)
-    if (config.output / STOP_FILE).exists():
-        raise InputError(f"output: {config.output / STOP_FILE} asks the run to stop; remove it to go on")
     if observables and not any(stream.measure for stream in config.streams.values()):
         raise InputError("observables: they are recorded with the measurements; add `measure: {every: 1}`")
     stored = stored_progress(config)
@@ -67,7 +64,7 @@ def check_disk(plan: Plan) -> None:
     needed, free = sum(plan.disk.values()), shutil.disk_usage(existing_ancestor(plan.config.output)).free
     if needed > free:
         raise InputError(
-            f"output: checkpoints and stored fields will take {in_units(needed)}, but {in_units(free)} are free; "
+            f"output: checkpoints, records and fields will take {in_units(needed)}, but {in_units(free)} are free; "
             "raise `save_every`, lower `samples` or name another output"
         )
 

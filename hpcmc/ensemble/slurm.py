@@ -17,7 +17,7 @@ from hpcmc.ensemble.config import ConfigSource, RunConfig, load_config
 from hpcmc.ensemble.directory import stored_progress
 from hpcmc.ensemble.machines import Machine, as_time, load_machine
 from hpcmc.ensemble.plan import check_disk, make_plan
-from hpcmc.ensemble.stopping import STOP_FILE
+from hpcmc.ensemble.stopping import STOP_FILE, check_not_stopped
 from hpcmc.errors import HpcmcError, InputError
 from hpcmc.resources import JOBS
 
@@ -53,6 +53,7 @@ def _check_run(config: RunConfig, nodes: int, machine: Machine) -> None:
     """Refuses now what the job would refuse after its wait in the queue."""
     if nodes < 1:
         raise InputError(f"--nodes: must be at least 1, not {nodes}")
+    check_not_stopped(config.output)
     plan = make_plan(config, nodes * machine.ranks_per_node)
     if not any(plan.costs.values()):
         raise InputError(f"streams: all are finished in {config.output}; raise `samples` or add a stream")

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from hpcmc.ensemble.heartbeat import read_heartbeat
+from hpcmc.ensemble.heartbeat import read_goals, read_heartbeat
 from hpcmc.ensemble.stopping import STOP_FILE
 from hpcmc.errors import InputError
-from hpcmc.storage.checkpoint import Progress, latest_progress
+from hpcmc.storage.checkpoint import Progress, checkpoints_in, latest_progress
 from hpcmc.storage.ensemble import checkpointed_streams
 from hpcmc.storage.ledger import Columns, read_segment
 
@@ -39,16 +39,18 @@ def _health(rows: Columns) -> dict[str, Any]:
     return health
 
 
-def _of_stream(directory: Path) -> dict[str, Any]:
-    progress, beat = latest_progress(directory, warn=True), read_heartbeat(directory)
-    config = progress.configuration
-    wanted = config.get("thermalize", 0), config.get("samples", progress.samples)
+def _of_stream(directory: Path, goal: list[int] | None) -> dict[str, Any]:
+    started = checkpoints_in(directory)
+    progress, beat = latest_progress(directory, warn=True) if started else Progress({}, []), read_heartbeat(directory)
+    wanted = goal or [
+        progress.configuration.get("thermalize", 0),
+        progress.configuration.get("samples", progress.samples),
+    ]
     live = beat is not None and beat.is_fresh(time.time())
-    done = (beat.thermalized, beat.samples) if beat and live else (progress.thermalized, progress.samples)
-    wanted = (wanted[0], beat.wanted) if beat and live else wanted
+    done = max((progress.thermalized, progress.samples), (beat.thermalized, beat.samples) if beat and live else (0, 0))
     finished = progress.thermalized >= wanted[0] and progress.samples >= wanted[1]
     return {
-        "state": "finished" if finished else "running" if live else "not running",
+        "state": "finished" if finished else "running" if live else "not running" if started else "not started",
         "thermalized": done[0],
         "thermalize": wanted[0],
         "samples_done": done[1],
@@ -62,10 +64,11 @@ def _of_stream(directory: Path) -> dict[str, Any]:
 
 
 def status(directory: Path | str) -> dict[str, Any]:
-    """For each stream that has started. Its health is that of its last thousand saved rows."""
+    """For each stream. Its health is that of its last thousand saved rows."""
     directory = Path(directory)
-    names = checkpointed_streams(directory) if directory.is_dir() else []
+    goals = read_goals(directory)
+    names = dict.fromkeys([*goals, *(checkpointed_streams(directory) if directory.is_dir() else [])])
     if not names:
-        raise InputError(f"{directory} holds no stream that has started")
-    streams = {name: _of_stream(directory / name) for name in names}
-    return {"stop_file": (directory / STOP_FILE).exists(), "streams": streams}
+        raise InputError(f"{directory} is not the directory of a run that has started")
+    streams = {name: _of_stream(directory / name, goals.get(name)) for name in names}
+    return {"stop_file": (directory / STOP_FILE).is_file(), "streams": streams}

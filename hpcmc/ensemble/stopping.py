@@ -24,6 +24,11 @@ def in_seconds(walltime: str) -> float:
     return ((24 * days + hours) * 60 + minutes) * 60 + seconds
 
 
+def check_not_stopped(directory: Path) -> None:
+    if (directory / STOP_FILE).exists():
+        raise InputError(f"output: {directory / STOP_FILE} asks the run to stop; remove it to go on")
+
+
 class Stopper:
     """One rank's view. `walltime` counts from now, in seconds or as HH:MM:SS."""
 
@@ -31,9 +36,12 @@ class Stopper:
         walltime = in_seconds(walltime) if isinstance(walltime, str) else walltime
         # A hundredth is kept back for starting up and for publishing the results.
         self._deadline = math.inf if walltime is None else time.monotonic() + 0.99 * walltime
-        self.signalled = False
+        self.signalled = self._interrupted = False
         self._stop_file: Path | None = None
         self._looked = time.monotonic()
+
+    def keep_back(self, seconds: float) -> None:
+        self._deadline -= seconds
 
     def watch(self, directory: Path) -> None:
         """Makes this rank look for the stop file there."""
@@ -47,8 +55,9 @@ class Stopper:
         return self.signalled or time.monotonic() + reserve > self._deadline
 
     def _on_signal(self, number: int, frame: object) -> None:
-        if self.signalled and number == signal.SIGINT:  # a second Ctrl-C does not wait
+        if self._interrupted and number == signal.SIGINT:  # a second Ctrl-C does not wait
             raise KeyboardInterrupt
+        self._interrupted |= number == signal.SIGINT
         self.signalled = True
 
     @contextmanager

@@ -24,7 +24,7 @@ from hpcmc.ensemble.heartbeat import SECONDS_BETWEEN_BEATS, Heartbeat, remove_he
 from hpcmc.ensemble.placement import Shape
 from hpcmc.ensemble.reporter import Reporter
 from hpcmc.ensemble.stopping import Stopper
-from hpcmc.errors import InputError
+from hpcmc.errors import DamagedFileError, InputError
 from hpcmc.lattice import Field
 from hpcmc.models import Batch, Model, Record
 from hpcmc.ranks import Ranks
@@ -95,7 +95,7 @@ class Stream:
             progress = self.ranks.ask_leader(lambda: read_progress(path))
             for name, field in self.scheme.fields.items():
                 read_field(path, self.scheme.batch, name, field)
-        except InputError as error:
+        except DamagedFileError as error:
             if not older:
                 raise
             self.reporter.note(self.name, f"{error}; going back to the previous checkpoint")
@@ -132,9 +132,22 @@ class Stream:
 
     def run(self) -> bool:
         """Goes on until the stream is finished, which it returns, or until it must stop."""
+        try:
+            self._run()
+        finally:
+            if self.ranks.leads:
+                remove_heartbeat(self.directory)
+        state = "finished" if self.finished else "stopped with a checkpoint"
+        self.reporter.note(self.name, f"{state} {self._position()}")
+        return self.finished
+
+    def _run(self) -> None:
         longest_step, beaten, start = 0.0, -math.inf, (time.monotonic(), self._work_left())
         while not self.finished:
             began = time.monotonic()
+            if self.ranks.leads and began - beaten > SECONDS_BETWEEN_BEATS:
+                beaten = began
+                self._beat(longest_step + self._checkpoint_seconds, *start)
             if self.progress.thermalized < self.config.thermalize:
                 self._thermalize()
             else:
@@ -149,15 +162,7 @@ class Stream:
             if stop or save or self.finished:
                 self._checkpoint()
             if stop:
-                break
-            if self.ranks.leads and now - beaten > SECONDS_BETWEEN_BEATS:
-                beaten = now
-                self._beat(longest_step + self._checkpoint_seconds, *start)
-        if self.ranks.leads:
-            remove_heartbeat(self.directory)
-        state = "finished" if self.finished else "stopped with a checkpoint"
-        self.reporter.note(self.name, f"{state} {self._position()}")
-        return self.finished
+                return
 
     def _work_left(self) -> float:
         return budget.cost(self.config, self.progress.thermalized, self.progress.samples)
@@ -171,7 +176,6 @@ class Stream:
             longest_step,
             progress.thermalized,
             progress.samples,
-            self.config.samples,
             self.scheme.underway(),
             left,
         )
@@ -204,7 +208,7 @@ class Stream:
     def _save(self, batch: Batch, field: Field, number: int) -> None:
         for local, chain in enumerate(batch.mine):
             labels = {name: values[chain] for name, values in self.scheme.labels().items()}
-            attributes = self.progress.attributes() | labels | {"stream": self.name, "chain": chain, "sample": number}
+            attributes = {**self.progress.attributes(), **labels, "stream": self.name, "chain": chain, "sample": number}
             save_field(field_path(self.directory, chain, number), batch.model, field, local, attributes)
 
     def _sample(self) -> None:

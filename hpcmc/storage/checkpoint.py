@@ -13,12 +13,12 @@ from typing import Any
 import h5py
 import numpy as np
 
-from hpcmc.errors import InputError, InvalidFieldError
+from hpcmc.errors import DamagedFileError, InputError, InvalidFieldError
 from hpcmc.lattice import Field
 from hpcmc.lattice.pieces import Region, regions
 from hpcmc.models import Batch
 from hpcmc.models.base import Arrays
-from hpcmc.storage.files import open_to_read, published, reading_from
+from hpcmc.storage.files import guarded, open_to_read, published, reading_from
 from hpcmc.storage.ledger import Columns, read_columns, write_columns
 from hpcmc.storage.parallel import Piece, checksum, total_checksums, write_in_parallel
 
@@ -40,7 +40,7 @@ class Progress:
     constants: Columns = field(default_factory=dict)  # datasets that do not grow, such as `measurements/flow_times`
     state: Columns = field(default_factory=dict)  # the scheme's own
 
-    def attributes(self) -> dict[str, object]:
+    def attributes(self) -> dict[str, str]:
         return {"configuration": json.dumps(self.configuration), "provenance": json.dumps(self.provenance)}
 
 
@@ -84,7 +84,7 @@ def _within_batch(batch: Batch, chain: int, region: Region) -> Region:
 
 
 def _describe(progress: Progress, file: h5py.File) -> None:
-    file.attrs.update(progress.attributes())
+    file.attrs.update({name: guarded(text) for name, text in progress.attributes().items()})
     counters = np.array([tuple(getattr(progress, name) for name in _COUNTERS.names or ())], _COUNTERS)
     write_columns(file, {"counters": counters})
     for name in _GROUPS:
@@ -143,6 +143,6 @@ def read_field(path: Path, batch: Batch, name: str, target: Field) -> None:
         with batch.across.together():
             model.load(target, range(len(batch.mine)), read)
     except InvalidFieldError as error:
-        raise InputError(f"{path} is damaged: {error}") from error
+        raise DamagedFileError(f"{path} is damaged: {error}") from error
     if total_checksums(batch.ranks, shares) != batch.ranks.ask_leader(stated):
-        raise InputError(f"{path} is damaged: its fields do not match their checksum")
+        raise DamagedFileError(f"{path} is damaged: its fields do not match their checksum")

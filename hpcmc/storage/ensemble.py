@@ -129,6 +129,11 @@ class Ensemble:
         return dict(sorted(streams.items()))
 
 
+def records_size(directory: Path) -> int:
+    """The bytes of all sealed segments."""
+    return sum(path.stat().st_size for path in directory.glob("*/segments/*.h5"))
+
+
 def publish_ensemble(directory: Path, attributes: Mapping[str, object], defer: bool = False) -> None:
     """Writes `ensemble.h5` anew from every stream in the directory. One process calls it.
 
@@ -137,7 +142,8 @@ def publish_ensemble(directory: Path, attributes: Mapping[str, object], defer: b
     (live, archived), path = _sources(directory), directory / ENSEMBLE
     if path.exists() and not published_samples(directory):
         path.replace(path.with_suffix(".damaged"))
-    with published(path, "ensemble") as file:
+    size = records_size(directory) + sum(values.nbytes for each in live.values() for values in each.tail.values())
+    with published(path, "ensemble", size) as file:
         file.attrs.update(attributes)
         if defer and path.exists():
             with open_to_read(path) as old:

@@ -1,15 +1,19 @@
 """HDF5 files that carry their kind and format version, and that appear whole or not at all."""
 
+import errno
 import os
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import h5py
+import numpy as np
 
-from hpcmc.errors import HpcmcError, InputError
+from hpcmc.errors import DamagedFileError, HpcmcError, InputError
 
 FORMAT_VERSION = 1
+_METADATA_BYTES = 128 << 10
 
 
 def _reason(error: Exception) -> str:
@@ -36,7 +40,9 @@ def reading_from(path: Path) -> Iterator[None]:
     except (FileNotFoundError, PermissionError, IsADirectoryError, NotADirectoryError) as error:
         raise InputError(f"cannot read {path}: {_reason(error)}") from error
     except (OSError, KeyError, RuntimeError, ValueError) as error:
-        raise InputError(f"{path} is damaged: {_reason(error)}") from error
+        if isinstance(error, OSError) and error.errno in (errno.EIO, errno.ESTALE):  # it may pass
+            raise HpcmcError(f"cannot read {path}: {_reason(error)}") from error
+        raise DamagedFileError(f"{path} is damaged: {_reason(error)}") from error
 
 
 def unfinished(path: Path) -> Path:
@@ -44,11 +50,23 @@ def unfinished(path: Path) -> Path:
     return path.with_name(f".{path.name}.tmp")
 
 
-def create(path: Path, kind: str) -> h5py.File:
-    """A new file in HDF5's 1.8 format, which checksums its metadata. Locks fail on some parallel file systems."""
+def guarded(text: str) -> np.bytes_:
+    """ASCII text as an attribute that the metadata's checksum covers. HDF5 can hang on a damaged plain string."""
+    return np.bytes_(text)
+
+
+def create(path: Path, kind: str, size: int = 0) -> h5py.File:
+    """A new file for about `size` bytes, in HDF5's 1.8 format, which checksums its metadata.
+
+    HDF5 copes badly with a full disk, so room is checked first, and without a chunk cache a write fails at once.
+    Its locks fail on some parallel file systems.
+    """
     path.parent.mkdir(parents=True, exist_ok=True)
-    file = h5py.File(path, "w", libver=("v108", "v108"), locking=False)
-    file.attrs.update(format=f"hpcmc {kind}", format_version=FORMAT_VERSION)
+    path.unlink(missing_ok=True)
+    if shutil.disk_usage(path.parent).free < size + _METADATA_BYTES:
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+    file = h5py.File(path, "w", libver=("v108", "v108"), locking=False, rdcc_nbytes=0)
+    file.attrs.update(format=guarded(f"hpcmc {kind}"), format_version=FORMAT_VERSION)
     return file
 
 
@@ -57,7 +75,7 @@ def open_to_read(path: Path) -> Iterator[h5py.File]:
     """Through a Python file, so that HDF5 takes no lock and does not mind how the caller has it open."""
     with path.open("rb") as stream, h5py.File(stream) as file:
         version = file.attrs.get("format_version", FORMAT_VERSION)
-        if str(file.attrs.get("format")).startswith("hpcmc") and version > FORMAT_VERSION:
+        if "hpcmc" in str(file.attrs.get("format")) and version > FORMAT_VERSION:
             raise HpcmcError(f"{path} has format version {version}, and this hpcmc reads {FORMAT_VERSION}: upgrade it")
         yield file
 
@@ -80,9 +98,9 @@ def publish(path: Path, keep_old_as: Path | None = None) -> None:
 
 
 @contextmanager
-def published(path: Path, kind: str) -> Iterator[h5py.File]:
+def published(path: Path, kind: str, size: int = 0) -> Iterator[h5py.File]:
     """A file for one process to fill."""
     with writing_to(path):
-        with create(unfinished(path), kind) as file:
+        with create(unfinished(path), kind, size) as file:
             yield file
         publish(path)

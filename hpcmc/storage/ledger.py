@@ -11,7 +11,7 @@ from pathlib import Path
 import h5py
 import numpy as np
 
-from hpcmc.storage.files import open_to_read, published, reading_from
+from hpcmc.storage.files import guarded, open_to_read, published, reading_from
 
 Columns = dict[str, np.ndarray]  # by paths such as `history/plaquette`; the first axis counts rows
 
@@ -48,7 +48,7 @@ def read_segment(directory: Path, number: int) -> Columns:
 class Ledger:
     """Kept by the stream's leader alone. `attributes` describe the stream in each segment."""
 
-    def __init__(self, directory: Path, attributes: Mapping[str, object], segments: int, tail: Columns) -> None:
+    def __init__(self, directory: Path, attributes: Mapping[str, str], segments: int, tail: Columns) -> None:
         self._directory, self._attributes = directory, attributes
         self.segments = segments
         self._blocks = defaultdict(list, {name: [values] for name, values in tail.items()})
@@ -64,8 +64,8 @@ class Ledger:
                 if len(blocks) > _LOOSE_ROWS:
                     blocks[:] = [np.concatenate(blocks)]
         if self._bytes > SEGMENT_BYTES:
-            with published(segment_path(self._directory, self.segments), "segment") as file:
-                file.attrs.update(self._attributes)
+            with published(segment_path(self._directory, self.segments), "segment", self._bytes) as file:
+                file.attrs.update({name: guarded(text) for name, text in self._attributes.items()})
                 write_columns(file, self.tail())
             self.segments, self._bytes = self.segments + 1, 0
             self._blocks.clear()

@@ -126,7 +126,7 @@ def write_in_parallel(
     draft = unfinished(path)
 
     def lay_out() -> dict[str, int]:
-        with writing_to(path), create(draft, kind) as file:
+        with writing_to(path), create(draft, kind, 16 * sum(map(math.prod, shapes.values()))) as file:
             describe(file)
             offsets = {}
             for name, shape in shapes.items():

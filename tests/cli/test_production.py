@@ -7,6 +7,7 @@ import subprocess
 import sys
 import time
 from contextlib import suppress
+from types import SimpleNamespace
 
 import numpy as np
 import psutil
@@ -19,6 +20,7 @@ from hpcmc.ensemble.placement import Shape
 from hpcmc.storage.checkpoint import latest_progress
 from tests.support.commands import (
     HPCMC,
+    Interrupter,
     assert_same_results,
     configuration,
     environment,
@@ -146,6 +148,45 @@ def test_a_disk_that_takes_no_more_ends_the_job_by_name_and_loses_nothing(tmp_pa
     assert "cannot write" in done.stderr and "checkpoint.h5" in done.stderr and "Traceback" not in done.stderr
     np.testing.assert_equal(results(tmp_path / "out"), before)
     assert not list((tmp_path / "out").rglob(".*.tmp"))
+
+
+def test_a_disk_without_room_for_the_records_is_named_and_keeps_the_old_ones(tmp_path, monkeypatch):
+    before = results(hpcmc.run(configuration(), tmp_path).path)
+    monkeypatch.setattr("shutil.disk_usage", lambda path: SimpleNamespace(free=4096))
+    with pytest.raises(hpcmc.HpcmcError, match=r"cannot write .*ensemble\.h5: No space left"):
+        hpcmc.run(configuration(), tmp_path)
+    np.testing.assert_equal(results(tmp_path), before)
+
+
+def test_records_count_towards_the_disk_and_slurms_limit_towards_memory(tmp_path, monkeypatch):
+    measure = {"every": 1, "block": 1, "flow": {"times": [0, 0.002]}}
+    config = configuration(top={"measure": measure}, samples=300, update={"overrelaxation": 0})
+    hpcmc.run(config, tmp_path)
+    written = sum(path.stat().st_size for path in (tmp_path / "ensemble.h5", tmp_path / "s/checkpoint.h5"))
+    assert written < budget.disk(load_config(config).streams["s"]) < 2 * written
+    monkeypatch.setenv("SLURM_MEM_PER_NODE", "100")
+    with pytest.raises(hpcmc.InputError, match="100 MiB are free"):
+        hpcmc.run(configuration((32,) * 4), tmp_path / "large", device="cpu")
+
+
+def test_status_lists_waiting_streams_and_a_finish_time_and_provenance_lists_every_job(tmp_path, monkeypatch):
+    class Looking(Interrupter):
+        def advance(self, *arguments):
+            seen.append(hpcmc.status(tmp_path)["streams"])
+            super().advance(*arguments)
+
+    config, seen = campaign("hmc", "driven") | {"checkpoint_every": 600}, []
+    monkeypatch.setattr("hpcmc.ensemble.stream.SECONDS_BETWEEN_BEATS", 0)
+    for _ in range(2):
+        with pytest.raises(hpcmc.Stopped):
+            hpcmc.run(config, tmp_path, reporter=Looking(10))
+    assert {name: each["state"] for name, each in seen[0].items()} == {"hmc": "running", "driven": "not started"}
+    assert seen[9]["hmc"]["seconds_left"] > 0 and (seen[9]["hmc"]["samples_done"], seen[9]["hmc"]["samples_saved"]) == (
+        6,
+        0,
+    )
+    jobs = latest_progress(tmp_path / "hmc").provenance
+    assert [(job["sample"], job["host"]) for job in jobs] == [(0, os.uname().nodename), (7, os.uname().nodename)]
 
 
 def test_a_killed_rank_ends_the_job(tmp_path):

@@ -4,6 +4,7 @@ import csv
 import json
 import shutil
 
+import h5py
 import numpy as np
 import pytest
 
@@ -105,6 +106,8 @@ def test_the_fields_of_evolutions_keep_their_weights(tmp_path):
     config = {"model": cpn(4, [4, 4], 0.8), "save_every": 1, "streams": {"s": {"samples": 6, "scheme": scheme}}}
     ensemble = hpcmc.run(config, tmp_path)
     found = hpcmc.analyze(hpcmc.measure_into(list(tmp_path.glob("s/fields/*")), tmp_path))
+    with h5py.File(tmp_path / "ensemble.h5") as file:
+        assert "seed" in json.loads(file.attrs["configuration"])
     assert (
         found["measured"]["energy"].value
         == found["s"]["energy"].value

@@ -87,13 +87,16 @@ def flip_a_bit(path, dataset):
     path.write_bytes(data)
 
 
-@pytest.mark.parametrize("damage", ["truncated", "fields/field/links", "tail/history/dh", "counters"])
+@pytest.mark.parametrize("damage", ["truncated", "fields/field/links", "tail/history/dh", "counters", "text"])
 def test_a_damaged_checkpoint_gives_way_to_the_previous_one(tmp_path, damage):
     hpcmc.run(CONFIG, tmp_path / "whole", ["streams.s.samples=9"])
     hpcmc.run(CONFIG, tmp_path / "out", ["checkpoint_every=0"])
     newest = tmp_path / "out/s/checkpoint.h5"
     if damage == "truncated":
         newest.write_bytes(newest.read_bytes()[:-1000])
+    elif damage == "text":
+        assert b"GCOL" not in newest.read_bytes()  # the heap of plain strings, which has no checksum
+        newest.write_bytes(newest.read_bytes().replace(b'"beta": 5.9', b'"beta": 5.8'))
     else:
         flip_a_bit(newest, damage)
     shutil.copytree(tmp_path / "out", tmp_path / "lost", ignore=shutil.ignore_patterns("*previous*"))

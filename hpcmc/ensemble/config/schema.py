@@ -13,6 +13,7 @@ from hpcmc.ensemble.config.models import ModelConfig
 from hpcmc.ensemble.config.schemes import PlainConfig, SchemeConfig
 from hpcmc.ensemble.config.updates import HeatBathConfig, UpdateConfig
 from hpcmc.ensemble.config.values import Count, Extents, KeyedError, Number, Positive, Section
+from hpcmc.ensemble.stopping import STOP_FILE
 from hpcmc.storage.ensemble import ENSEMBLE
 
 
@@ -96,8 +97,9 @@ class RunConfig(Section):
             raise ValueError("needs at least one stream, such as `local: {samples: 1000}`")
         for name in streams:
             usable = name.isprintable() and 0 < len(name.encode()) < 200 and "/" not in name
-            if not usable or name.startswith(".") or name == ENSEMBLE:
+            if not usable or name.startswith(".") or name in (ENSEMBLE, STOP_FILE):
                 raise KeyedError(
-                    name, "a stream's name is that of a directory: choose a short one with no / and no leading dot"
+                    name,
+                    "a stream's name is that of a directory: use a short one with no / or leading dot, and not `stop`",
                 )
         return streams
