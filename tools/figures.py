@@ -16,7 +16,7 @@ import hpcmc
 
 def tempering(run: Path) -> Figure:
     streams, figure = hpcmc.open(run).streams, Figure((8, 5.5), layout="constrained")
-    plain, target, walkers = figure.subplots(3, sharex=True)
+    plain, target, walkers = figure.subplots(3, sharex=True, sharey=True)
     for axes, name, title in ((plain, "plain", "A plain chain"), (target, "tempered", "Tempering: the periodic rung")):
         measured = streams[name].measurements
         axes.plot(measured["sample"], measured["q"][:, 0], linewidth=0.6)
