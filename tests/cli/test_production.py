@@ -3,7 +3,6 @@
 import json
 import os
 import random
-import subprocess
 import sys
 import time
 from contextlib import suppress
@@ -19,11 +18,9 @@ from hpcmc.ensemble.config import load_config
 from hpcmc.ensemble.placement import Shape
 from hpcmc.storage.checkpoint import latest_progress
 from tests.support.commands import (
-    HPCMC,
     Interrupter,
     assert_same_results,
     configuration,
-    environment,
     execute,
     hpcmc_command,
     killed_afterwards,
@@ -220,13 +217,11 @@ def test_check_places_a_leadership_job(tmp_path):
 
 
 def peak_bytes(path, *settings):
-    job = subprocess.Popen(
-        [*HPCMC, "run", path, *(f"--set={each}" for each in settings)], env=environment(), stdout=subprocess.DEVNULL
-    )
-    _, status, usage = os.wait4(job.pid, 0)
-    job.returncode = os.waitstatus_to_exitcode(status)
-    assert job.returncode == 0
-    return 1024 * usage.ru_maxrss
+    """From the process itself: its rusage would start from that of this one, which forks it."""
+    report = "import atexit; atexit.register(lambda: print(open('/proc/self/status').read()))"
+    command = [sys.executable, "-c", f"{report}; from hpcmc.cli import main; main()", "run", path]
+    printed = execute([*command, *(f"--set={each}" for each in settings)]).stdout
+    return 1024 * int(printed.split("VmHWM:")[1].split()[0])
 
 
 @pytest.mark.long
@@ -243,7 +238,6 @@ def peak_bytes(path, *settings):
 )
 def test_the_estimate_of_memory_is_within_a_fifth_of_the_peak(tmp_path, device, stream):
     path = write_config(tmp_path, configuration((24,) * 4, thermalize=0, samples=1, **stream))
-    hpcmc.run(path, tmp_path / "compiled")
     estimate = budget.memory(load_config(path).streams["s"], Shape(1, (1,) * 4, 1), device.lanes) + budget.INTERPRETER
     print(estimate, peak := peak_bytes(path))
     assert estimate == pytest.approx(peak, rel=0.2)
