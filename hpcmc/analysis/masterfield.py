@@ -11,7 +11,7 @@ import numpy as np
 from hpcmc.analysis.errors import Estimate
 
 _FIT_FROM, _FIT_TO = 0.7, 0.2  # the values of the autocorrelation between which its decay is fitted
-_BINS = 32
+_BINS, _FEWEST_BINS = 32, 8
 _FEWEST_ROWS = 8
 
 
@@ -91,7 +91,7 @@ class LocalAutocorrelation:
         rows = self._rows - max(slopes)
         series = np.sum([slope * self._products(lag)[1][:rows] for lag, slope in slopes.items()], axis=0)
         count = min(-(-_BINS // self._chains), rows // (3 * len(self.values)))
-        if count * self._chains < 4:
+        if count * self._chains < _FEWEST_BINS:
             return TwoErrors(spatial, Estimate(value, note="the chain is too short for bins"))
         bins = np.array([part.mean(axis=0) for part in np.array_split(series, count)])
         return TwoErrors(spatial, Estimate(value, float(bins.std(ddof=1) / np.sqrt(bins.size))))

@@ -50,16 +50,16 @@ def test_a_decay_that_was_not_seen_gets_no_number(tau_exp, rows, note):
 
 def test_blocks_add_up_and_streams_are_compared(tmp_path):
     streams = {
-        name: {"thermalize": 50, "samples": 200, "chains": 2, "update": {"kind": "hmc", "length": length, "steps": 2}}
+        name: {"thermalize": 50, "samples": 200, "chains": 8, "update": {"kind": "hmc", "length": length, "steps": 2}}
         for name, length in {"long": 0.6, "short": 0.3}.items()
     }
     found = analysed(
         tmp_path, su3([4, 4, 4, 8], 5.8), {"every": 1, "flow": {"times": [0.2], "step": 0.1}, "block": 2}, **streams
     )
     measured = hpcmc.open(tmp_path).streams["long"].measurements
-    assert measured["e_blocks"].shape == (200, 2, 1, 4, 2, 2, 2)
+    assert measured["e_blocks"].shape == (200, 8, 1, 4, 2, 2, 2)
     np.testing.assert_allclose(
-        measured["q_blocks"].sum(axis=(4, 5, 6)), measured["q_slices"].reshape(200, 2, 1, 4, 2).sum(axis=-1), atol=1e-11
+        measured["q_blocks"].sum(axis=(4, 5, 6)), measured["q_slices"].reshape(200, 8, 1, 4, 2).sum(axis=-1), atol=1e-11
     )
     np.testing.assert_allclose(measured["e_blocks"].mean(axis=(3, 4, 5, 6)), measured["e_clover"], atol=1e-12)
     (short,), (long,), (gain,) = found["short"]["tau_exp"], found["long"]["tau_exp"], found["long"]["tau_exp_ratio_md"]
