@@ -19,7 +19,7 @@ def synthetic(rng, tau_exp, rows, shape, width):
 
 @pytest.mark.parametrize(
     ("kind", "rows", "shape", "width"),
-    [("master_field", 24, (64, 64), 1.5), ("master_field", 16, (10, 10, 10, 12), 0.5), ("binned", 600, (6, 6), 1.5)],
+    [("master_field", 24, (64, 64), 1.5), ("master_field", 24, (10, 10, 10, 12), 0.5), ("binned", 600, (6, 6), 1.5)],
 )
 def test_the_estimates_are_right_and_their_errors_cover_the_truth(kind, rows, shape, width):
     rng, pulls = np.random.default_rng(1), []
