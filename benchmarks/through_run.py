@@ -45,7 +45,10 @@ SU3_WORK = {
     "clover and plaquette E and Q": (  # at flow times too close for a step between them
         60,
         1,
-        lambda n: {"samples": 1, "measure": {"every": 1, "flow": {"times": [1e-15 * k for k in range(n)]}}},
+        lambda n: {
+            "samples": 1,
+            "measure": {"every": 1, "flow": {"times": [1e-15 * k for k in range(n)], "step": 0.01}},
+        },
     ),
 }
 CPN_WORK = {
